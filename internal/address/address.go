@@ -1,0 +1,82 @@
+// Package address brings email addresses and phone numbers to one spelling.
+package address
+
+import (
+	"errors"
+	"net/mail"
+	"strings"
+	"unicode"
+
+	"github.com/nyaruka/phonenumbers"
+	"golang.org/x/net/idna"
+)
+
+// The limits of RFC 5321, in bytes.
+const (
+	maxLocalPart = 64
+	maxEmail     = 254
+)
+
+var errNotEmail = errors.New("is not an email address such as name@example.com")
+
+// Email returns a bare address with its domain in lower-case ASCII.
+// The local part keeps its case, which only the receiving server may interpret.
+func Email(text string) (string, error) {
+	text = strings.TrimSpace(text)
+	if len(text) > maxEmail {
+		return "", errors.New("is longer than an email address may be (254 bytes)")
+	}
+	local, domain, found := strings.Cut(text, "@")
+	if !found || !isDotAtom(local) {
+		return "", errNotEmail
+	}
+	if len(local) > maxLocalPart {
+		return "", errors.New("has more than 64 bytes before the @")
+	}
+	domain, err := idna.Lookup.ToASCII(domain)
+	if err != nil || !isDotAtom(domain) || len(local)+1+len(domain) > maxEmail {
+		return "", errNotEmail
+	}
+	return local + "@" + domain, nil
+}
+
+func isDotAtom(text string) bool {
+	for atom := range strings.SplitSeq(text, ".") {
+		if atom == "" || strings.ContainsFunc(atom, isSpecial) {
+			return false
+		}
+	}
+	return true
+}
+
+func isSpecial(r rune) bool {
+	return r == ' ' || r == unicode.ReplacementChar || !unicode.IsPrint(r) || strings.ContainsRune(`()<>[]:;@\,"`, r)
+}
+
+// Mailbox reads a sender such as "Sunny Days <hello@example.com>".
+func Mailbox(text string) (mail.Address, error) {
+	parsed, err := mail.ParseAddress(text)
+	if err != nil {
+		return mail.Address{}, errors.New(`is not a sender such as "Sunny Days <hello@example.com>"; put a name with commas in double quotes`)
+	}
+	parsed.Address, err = Email(parsed.Address)
+	return *parsed, err
+}
+
+// Phone returns a number in E.164. Region, such as US, is needed when it has no country code.
+func Phone(text, region string) (string, error) {
+	number, err := phonenumbers.Parse(text, region)
+	if errors.Is(err, phonenumbers.ErrInvalidCountryCode) && region == "" && !strings.Contains(text, "+") {
+		return "", errors.New("has no country code, and the business unit has no region: write it like +12025550142")
+	}
+	// Length is checked rather than allocation, as new ranges open faster than releases are installed.
+	if err != nil || phonenumbers.IsPossibleNumberWithReason(number) != phonenumbers.IS_POSSIBLE {
+		return "", errors.New("is not a phone number such as +12025550142")
+	}
+	return phonenumbers.Format(number, phonenumbers.E164), nil
+}
+
+// IsRegion reports whether phone numbers can be read for a region such as US.
+func IsRegion(region string) bool {
+	return phonenumbers.GetSupportedRegions()[region]
+}

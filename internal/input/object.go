@@ -1,0 +1,56 @@
+package input
+
+import (
+	"bytes"
+	"encoding/json"
+
+	"github.com/tidings/tidings/internal/problem"
+)
+
+// MaxDepth is how deeply any input may nest.
+const MaxDepth = 32
+
+// Object is free-form data. Its numbers are json.Number, so long ids keep every digit.
+type Object map[string]any
+
+// UnmarshalJSON reads stored data back with its numbers intact.
+func (o *Object) UnmarshalJSON(data []byte) error {
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder.UseNumber()
+	return decoder.Decode((*map[string]any)(o))
+}
+
+func assignObject(node any, into *Object, r *rules) error {
+	if _, ok := node.(map[string]any); !ok {
+		return mustBe("an object", node)
+	}
+	size := 0
+	*into = resolveWords(node, &size).(map[string]any)
+	if r.maxBytes > 0 && size > r.maxBytes {
+		return problem.Invalid("", "holds more than %d KiB", r.maxBytes>>10)
+	}
+	return nil
+}
+
+// resolveWords replaces each Word with its value, in place, and adds the tree's size as JSON, less escapes, to size.
+func resolveWords(node any, size *int) any {
+	switch node := node.(type) {
+	case Word:
+		return resolveWords(node.Value, size)
+	case map[string]any:
+		for name, value := range node {
+			*size += len(name) + len(`"":`)
+			node[name] = resolveWords(value, size)
+		}
+	case []any:
+		for i, value := range node {
+			node[i] = resolveWords(value, size)
+		}
+	case string:
+		*size += len(node) + len(`""`)
+	case json.Number:
+		*size += len(node)
+	}
+	*size += len(",")
+	return node
+}

@@ -1,0 +1,61 @@
+package render
+
+import (
+	"math"
+
+	"golang.org/x/text/language"
+	"golang.org/x/text/message"
+	"golang.org/x/text/number"
+)
+
+var errNotNumber = &Failure{Kind: Broken, Message: "a number is needed, and a divisor must not be zero"}
+
+// arithmetic gives a whole result for whole operands, as Liquid does.
+// Unlike the library, it does not read text that is no number as zero.
+func arithmetic(operate func(a, b float64) float64) func(a, b any) (any, error) {
+	return func(a, b any) (any, error) {
+		left, leftOK := numberOf(a)
+		right, rightOK := numberOf(b)
+		result, resultOK := numberOf(operate(left, right))
+		if !leftOK || !rightOK || !resultOK {
+			return nil, errNotNumber
+		}
+		_, leftWhole := a.(int)
+		_, rightWhole := b.(int)
+		if leftWhole && rightWhole && math.Abs(result) < 1<<53 {
+			return int(math.Floor(result)), nil
+		}
+		return result, nil
+	}
+}
+
+func wholeNumbers(first, last any) (any, error) {
+	from, fromOK := numberOf(first)
+	to, toOK := numberOf(last)
+	if !fromOK || !toOK {
+		return nil, errNotNumber
+	}
+	if to-from > maxSteps {
+		return nil, errTooMuchWork
+	}
+	items := make([]any, int(max(math.Trunc(to)-math.Trunc(from)+1, 0)))
+	for i := range items {
+		items[i] = int(from) + i
+	}
+	return items, nil
+}
+
+// formatNumber groups digits as the message's language does, with the given number of decimals.
+func formatNumber(scope *Scope, input any, args []any) (any, error) {
+	const maxDecimals = 10
+	value, ok := numberOf(input)
+	if !ok {
+		return nil, errNotNumber
+	}
+	decimals, _ := numberOf(textArg(args, 0))
+	places := int(min(max(decimals, 0), maxDecimals))
+	// Money rounds half away from zero; the formatter would round half to even.
+	scale := math.Pow10(places)
+	scaled, _ := numberOf(textOf(value * scale))
+	return message.NewPrinter(language.Make(scope.Locale)).Sprint(number.Decimal(math.Round(scaled)/scale, number.Scale(places))), nil
+}
