@@ -76,7 +76,11 @@ func Phone(text, region string) (string, error) {
 	return phonenumbers.Format(number, phonenumbers.E164), nil
 }
 
-// IsRegion reports whether phone numbers can be read for a region such as US.
-func IsRegion(region string) bool {
-	return phonenumbers.GetSupportedRegions()[region]
+// Region returns the code of a country for which phone numbers can be read.
+func Region(text string) (string, error) {
+	region := strings.ToUpper(text)
+	if !phonenumbers.GetSupportedRegions()[region] {
+		return "", errors.New("is not a two-letter country code such as US")
+	}
+	return region, nil
 }

@@ -1,0 +1,225 @@
+package catalog
+
+import (
+	"cmp"
+	"context"
+	_ "embed"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/santhosh-tekuri/jsonschema/v6"
+
+	"github.com/tidings/tidings/internal/access"
+	"github.com/tidings/tidings/internal/directory"
+	"github.com/tidings/tidings/internal/input"
+	"github.com/tidings/tidings/internal/memo"
+	"github.com/tidings/tidings/internal/page"
+	"github.com/tidings/tidings/internal/problem"
+)
+
+//go:embed default_layout.html
+var defaultLayout string
+
+// Catalog checks every read and write against the caller's reach.
+type Catalog struct {
+	store     Store
+	people    directory.Store
+	types     memo.Map[versionName, *Current]
+	kits      memo.Map[string, *Kit]
+	overrides memo.Map[versionName, *Templates]
+}
+
+type versionName struct {
+	Name
+	version int
+}
+
+// New returns the catalog kept in store.
+func New(store Store, people directory.Store) *Catalog {
+	return &Catalog{store: store, people: people}
+}
+
+// Seed stores the built-in layout if there is none. As a stored version, it cannot change under old messages.
+func (c *Catalog) Seed(ctx context.Context) error {
+	present, err := c.store.Latest(ctx, Name{Kind: KindLayout, Key: DefaultLayout})
+	if err == nil && present == nil {
+		_, err = c.PutLayout(ctx, access.Installation, "", DefaultLayout, &Layout{HTML: defaultLayout})
+	}
+	return err
+}
+
+// Bundle is a set of shared entries that is applied as one.
+type Bundle struct {
+	Types   map[string]*Type   `json:"types,omitempty" maxProperties:"2000"`
+	Layouts map[string]*Layout `json:"layouts,omitempty" maxProperties:"200"`
+}
+
+// Apply stores all of a bundle or none of it. Entries that it does not name stay.
+func (c *Catalog) Apply(ctx context.Context, who access.Principal, b Bundle) ([]Saved, error) {
+	if err := who.RequireInstallation("change the shared catalog"); err != nil {
+		return nil, err
+	}
+	var entries []Entry
+	for _, key := range slices.Sorted(maps.Keys(b.Layouts)) {
+		if err := b.Layouts[key].validate(key); err != nil {
+			return nil, problem.Within("layouts."+key, err)
+		}
+		entries = append(entries, entryOf(Name{Kind: KindLayout, Key: key}, b.Layouts[key]))
+	}
+	for _, key := range slices.Sorted(maps.Keys(b.Types)) {
+		if err := c.checkType(ctx, key, b.Types[key], b.Layouts); err != nil {
+			return nil, problem.Within("types."+key, err)
+		}
+		entries = append(entries, entryOf(Name{Kind: KindType, Key: key}, b.Types[key]))
+	}
+	return c.store.Save(ctx, entries)
+}
+
+func (c *Catalog) checkType(ctx context.Context, key string, t *Type, comingLayouts map[string]*Layout) error {
+	return cmp.Or(checkKey(key), t.validate(), t.checkLayouts(func(layout string) (bool, error) {
+		stored, err := c.layoutFor(ctx, "", layout)
+		return stored != nil || comingLayouts[layout] != nil, err
+	}))
+}
+
+// PutType makes or replaces a type.
+func (c *Catalog) PutType(ctx context.Context, who access.Principal, key string, t *Type) (Saved, error) {
+	if err := cmp.Or(who.RequireInstallation("change the shared catalog"), c.checkType(ctx, key, t, nil)); err != nil {
+		return Saved{}, err
+	}
+	return c.save(ctx, entryOf(Name{Kind: KindType, Key: key}, t))
+}
+
+// PutLayout makes or replaces a shared layout, or a business unit's own when unit is given.
+func (c *Catalog) PutLayout(ctx context.Context, who access.Principal, unit, key string, l *Layout) (Saved, error) {
+	if err := cmp.Or(c.mayWrite(ctx, who, unit), l.validate(key)); err != nil {
+		return Saved{}, err
+	}
+	return c.save(ctx, entryOf(Name{Kind: KindLayout, Unit: unit, Key: key}, l))
+}
+
+// PutOverride gives a business unit its own texts for a type.
+func (c *Catalog) PutOverride(ctx context.Context, who access.Principal, unit, key string, t *Templates) (Saved, error) {
+	if err := c.mayWrite(ctx, who, unit); err != nil {
+		return Saved{}, err
+	}
+	current, err := c.Type(ctx, key)
+	if err != nil || current == nil {
+		return Saved{}, cmp.Or[error](err, problem.NotFound("type %q", key))
+	}
+	if current.Sensitive {
+		// Its author could move the secret into a link or an image of their own.
+		err = who.RequireInstallation("override the texts of a sensitive type")
+	}
+	err = cmp.Or(err, t.validate(), t.staysWithin(current.Channels), t.checkLayouts(func(layout string) (bool, error) {
+		stored, err := c.layoutFor(ctx, unit, layout)
+		return stored != nil, err
+	}))
+	if err != nil {
+		return Saved{}, err
+	}
+	return c.save(ctx, entryOf(Name{Kind: KindOverride, Unit: unit, Key: key}, t))
+}
+
+// Remove ends an entry. Its versions stay, as messages were made from them.
+func (c *Catalog) Remove(ctx context.Context, who access.Principal, name Name) error {
+	_, err := c.Get(ctx, who, name)
+	if err = cmp.Or(c.mayWrite(ctx, who, name.Unit), err); err == nil {
+		_, err = c.save(ctx, Entry{Name: name})
+	}
+	return err
+}
+
+// Get returns the latest version of an entry.
+func (c *Catalog) Get(ctx context.Context, who access.Principal, name Name) (*Entry, error) {
+	if _, err := who.Narrow(name.Unit); err != nil {
+		return nil, err
+	}
+	entry, err := c.store.Latest(ctx, name)
+	if err == nil && entry == nil {
+		err = problem.NotFound("%s %q", name.Kind, name.Key)
+	}
+	return entry, err
+}
+
+// Versions lists an entry's history, newest first.
+func (c *Catalog) Versions(ctx context.Context, who access.Principal, name Name, p page.Request) (page.Of[Entry], error) {
+	if _, err := who.Narrow(name.Unit); err != nil {
+		return page.Of[Entry]{}, err
+	}
+	versions, err := c.store.Versions(ctx, name, p)
+	if err == nil && len(versions.Items) == 0 {
+		err = problem.NotFound("%s %q", name.Kind, name.Key)
+	}
+	return versions, err
+}
+
+// List returns the present entries of one kind: the shared ones, or a business unit's own.
+func (c *Catalog) List(ctx context.Context, who access.Principal, kind Kind, unit string, p page.Request) (page.Of[Entry], error) {
+	if _, err := who.Narrow(unit); err != nil {
+		return page.Of[Entry]{}, err
+	}
+	return c.store.Current(ctx, kind, unit, p)
+}
+
+func (c *Catalog) mayWrite(ctx context.Context, who access.Principal, unit string) error {
+	if unit == "" {
+		return who.RequireInstallation("change the shared catalog")
+	}
+	_, err := directory.New(c.people).Unit(ctx, who, unit)
+	return err
+}
+
+func (c *Catalog) save(ctx context.Context, entry Entry) (Saved, error) {
+	saved, err := c.store.Save(ctx, []Entry{entry})
+	if err != nil {
+		return Saved{}, err
+	}
+	return saved[0], nil
+}
+
+func entryOf(name Name, definition any) Entry {
+	body, _ := json.Marshal(definition) // decoded input always encodes
+	return Entry{Name: name, Body: body}
+}
+
+// Current is the latest version of a type. It is shared, and must not be changed.
+type Current struct {
+	Type
+	Key     string
+	Version int
+	schema  *jsonschema.Schema
+}
+
+// Type returns the latest version of a type, or nil.
+func (c *Catalog) Type(ctx context.Context, key string) (*Current, error) {
+	entry, err := c.store.Latest(ctx, Name{Kind: KindType, Key: key})
+	if err != nil || entry == nil {
+		return nil, err
+	}
+	return c.decodeType(entry)
+}
+
+func (c *Catalog) decodeType(entry *Entry) (*Current, error) {
+	return c.types.Get(versionName{entry.Name, entry.Version}, func() (*Current, error) {
+		t := &Current{Key: entry.Key, Version: entry.Version}
+		err := json.Unmarshal(entry.Body, &t.Type)
+		if err == nil && t.Schema != nil {
+			t.schema, err = compileSchema(t.Schema)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("reading version %d of type %s: %w", entry.Version, entry.Key, err)
+		}
+		return t, nil
+	})
+}
+
+// CheckData reports where data does not match the type's schema.
+func (t *Current) CheckData(data input.Object) error {
+	if t.schema == nil {
+		return nil
+	}
+	return schemaProblem(t.schema.Validate(map[string]any(data)), t.Sensitive)
+}

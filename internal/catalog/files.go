@@ -1,0 +1,132 @@
+package catalog
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/tidings/tidings/internal/input"
+	"github.com/tidings/tidings/internal/problem"
+)
+
+const maxFileBytes = 1 << 20
+
+// ReadFolder reads and checks types/*.yaml and layouts/*.html. It reports a problem for every file that has one.
+// Name is the folder as the user knows it.
+func ReadFolder(folder fs.FS, name string) (Bundle, error) {
+	r := folderReader{folder: folder, name: name}
+	b := Bundle{Types: map[string]*Type{}, Layouts: map[string]*Layout{}}
+	problems := r.each("layouts", []string{".html"}, func(file, key string) error {
+		html, err := r.text(file)
+		b.Layouts[key] = &Layout{HTML: html}
+		return cmp.Or(err, b.Layouts[key].validate(key))
+	})
+	problems = append(problems, r.each("types", []string{".yaml", ".yml"}, func(file, key string) error {
+		if b.Types[key] != nil {
+			return problem.Invalid("", "another file already defines the type %q", key)
+		}
+		b.Types[key] = &Type{}
+		return cmp.Or(checkKey(key), r.readType(file, b.Types[key], b.Layouts))
+	})...)
+	if len(problems)+len(b.Types)+len(b.Layouts) == 0 {
+		return b, r.blame("", problem.Invalid("", "holds no types/*.yaml and no layouts/*.html"))
+	}
+	return b, errors.Join(problems...)
+}
+
+type folderReader struct {
+	folder fs.FS
+	name   string
+}
+
+func (r folderReader) each(directory string, extensions []string, read func(file, key string) error) []error {
+	entries, err := fs.ReadDir(r.folder, directory)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return []error{err}
+	}
+	var problems []error
+	for _, entry := range entries {
+		file, extension := path.Join(directory, entry.Name()), path.Ext(entry.Name())
+		if !slices.Contains(extensions, strings.ToLower(extension)) || entry.Name()[0] == '.' {
+			continue
+		}
+		if err := read(file, strings.TrimSuffix(entry.Name(), extension)); err != nil {
+			problems = append(problems, r.blame(file, err))
+		}
+	}
+	return problems
+}
+
+func (r folderReader) blame(file string, err error) error {
+	p, ok := errors.AsType[*problem.Error](err)
+	if ok && p.File == "" {
+		p.File = path.Join(r.name, file)
+	}
+	return err
+}
+
+// text gives a file the same content, and so the same version, however an editor saved it.
+func (r folderReader) text(file string) (string, error) {
+	info, err := fs.Stat(r.folder, file)
+	if err == nil && info.Size() > maxFileBytes {
+		return "", problem.Invalid("", "%s is larger than %d MiB", file, maxFileBytes>>20)
+	}
+	content, err := fs.ReadFile(r.folder, file)
+	if err != nil {
+		return "", problem.Invalid("", "%s", err)
+	}
+	if !utf8.Valid(content) || bytes.IndexByte(content, 0) >= 0 {
+		return "", problem.Invalid("", "%s is not UTF-8 text; save it as UTF-8", file)
+	}
+	return strings.ReplaceAll(strings.TrimPrefix(string(content), "\ufeff"), "\r\n", "\n"), nil
+}
+
+func (r folderReader) readType(file string, t *Type, layouts map[string]*Layout) error {
+	text, err := r.text(file)
+	if err != nil {
+		return err
+	}
+	doc, err := input.YAML(path.Join(r.name, file), []byte(text))
+	if err != nil {
+		return err
+	}
+	included := map[string]string{}
+	top, _ := doc.Tree.(map[string]any)
+	for _, section := range []string{"channels", "locales"} {
+		if _, err := r.include(top[section], section, included); err != nil {
+			return doc.Locate(err)
+		}
+	}
+	if err = input.Assign(doc.Tree, t); err == nil {
+		err = cmp.Or(t.validate(), t.checkLayouts(func(key string) (bool, error) { return layouts[key] != nil, nil }))
+	}
+	if p, ok := errors.AsType[*problem.Error](err); ok && included[p.Field] != "" {
+		return r.blame(included[p.Field], err)
+	}
+	return doc.Locate(err)
+}
+
+// include replaces each {file: name} with that file's text, and notes which field came from which file.
+func (r folderReader) include(node any, field string, included map[string]string) (any, error) {
+	object, _ := node.(map[string]any)
+	if name, ok := object["file"].(input.Word); ok && len(object) == 1 {
+		included[field] = path.Join("types", name.Text)
+		if !fs.ValidPath(included[field]) || path.IsAbs(name.Text) {
+			return nil, problem.Invalid(field, "the file must be inside the catalog's folder")
+		}
+		text, err := r.text(included[field])
+		return text, problem.Within(field, err)
+	}
+	for name, child := range object {
+		var err error
+		if object[name], err = r.include(child, problem.Path(field, name), included); err != nil {
+			return nil, err
+		}
+	}
+	return node, nil
+}

@@ -1,0 +1,219 @@
+package catalog
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/tidings/tidings/internal/memo"
+	"github.com/tidings/tidings/internal/render"
+)
+
+// Versions pins every entry that a notification's messages are made from. It is stored in plans.
+type Versions struct {
+	Type     string       `json:"type"`
+	Version  int          `json:"version"`
+	Override int          `json:"override,omitempty"`
+	Layouts  []LayoutUsed `json:"layouts,omitempty"`
+}
+
+// LayoutUsed is one version of a layout, shared or the business unit's own.
+type LayoutUsed struct {
+	Key     string `json:"key"`
+	Own     bool   `json:"own,omitempty"`
+	Version int    `json:"version"`
+}
+
+// Pin returns the versions that a business unit would use for a type now.
+func (c *Catalog) Pin(ctx context.Context, unit string, t *Current) (Versions, error) {
+	pinned := Versions{Type: t.Key, Version: t.Version}
+	pinLayout := func(channels Channels) error {
+		key := channels.Email.layoutKey()
+		if key == "" || slices.ContainsFunc(pinned.Layouts, func(l LayoutUsed) bool { return l.Key == key }) {
+			return nil
+		}
+		owner := unit
+		if t.Sensitive {
+			owner = "" // a business unit's layout could read the secret
+		}
+		layout, err := c.layoutFor(ctx, owner, key)
+		if layout != nil {
+			pinned.Layouts = append(pinned.Layouts, LayoutUsed{Key: key, Own: layout.Unit != "", Version: layout.Version})
+		}
+		return err
+	}
+	override, err := c.store.Latest(ctx, Name{Kind: KindOverride, Unit: unit, Key: t.Key})
+	if override != nil {
+		pinned.Override = override.Version
+		var own *Templates
+		if own, err = c.decodeOverride(override); err == nil {
+			err = own.each(pinLayout)
+		}
+	}
+	err = cmp.Or(err, t.each(pinLayout))
+	return pinned, err
+}
+
+func (c *Catalog) decodeOverride(entry *Entry) (*Templates, error) {
+	return c.overrides.Get(versionName{entry.Name, entry.Version}, func() (*Templates, error) {
+		own := &Templates{}
+		return own, json.Unmarshal(entry.Body, own)
+	})
+}
+
+// layoutFor returns the business unit's own layout, else the shared one, else nil.
+func (c *Catalog) layoutFor(ctx context.Context, unit, key string) (*Entry, error) {
+	own, err := c.store.Latest(ctx, Name{Kind: KindLayout, Unit: unit, Key: key})
+	if own != nil || err != nil || unit == "" {
+		return own, err
+	}
+	return c.store.Latest(ctx, Name{Kind: KindLayout, Key: key})
+}
+
+// Kit is the texts of pinned versions, compiled as they are needed.
+type Kit struct {
+	Type     *Current
+	versions Versions
+	override *Templates
+	layouts  map[string]string
+	choices  memo.Map[choiceKey, *Choice]
+}
+
+type choiceKey struct {
+	channel            Channel
+	locale, unitLocale string
+}
+
+// Choice is the text that one recipient gets on one channel.
+type Choice struct {
+	// Template names the entry and its version, such as invoice-issued@3.
+	Template string
+	Locale   string
+	// Render's error is a *render.Failure.
+	Render func(*render.Scope) (render.Output, error)
+}
+
+// Kit loads pinned versions.
+func (c *Catalog) Kit(ctx context.Context, unit string, v Versions) (*Kit, error) {
+	load := func(name Name, version int) (*Entry, error) {
+		entry, err := c.store.Version(ctx, name, version)
+		if err == nil && entry == nil {
+			err = fmt.Errorf("version %d of %s %s is missing from the catalog", version, name.Kind, name.Key)
+		}
+		return entry, err
+	}
+	return c.kits.Get(v.identity(unit), func() (*Kit, error) {
+		kit := &Kit{versions: v, layouts: map[string]string{}}
+		entry, err := load(Name{Kind: KindType, Key: v.Type}, v.Version)
+		if err != nil {
+			return nil, err
+		}
+		if kit.Type, err = c.decodeType(entry); err != nil {
+			return nil, err
+		}
+		for _, used := range v.Layouts {
+			name := Name{Kind: KindLayout, Key: used.Key}
+			if used.Own {
+				name.Unit = unit
+			}
+			var layout Layout
+			if entry, err = load(name, used.Version); err == nil {
+				err = json.Unmarshal(entry.Body, &layout)
+			}
+			if err != nil {
+				return nil, err
+			}
+			kit.layouts[used.Key] = layout.HTML
+		}
+		if v.Override > 0 {
+			if entry, err = load(Name{Kind: KindOverride, Unit: unit, Key: v.Type}, v.Override); err == nil {
+				kit.override, err = c.decodeOverride(entry)
+			}
+		}
+		return kit, err
+	})
+}
+
+// identity leaves the business unit out where it has nothing of its own, so that units share one kit.
+func (v Versions) identity(unit string) string {
+	if v.Override == 0 && !slices.ContainsFunc(v.Layouts, func(l LayoutUsed) bool { return l.Own }) {
+		unit = ""
+	}
+	return fmt.Sprint(v, unit)
+}
+
+// Choose picks a text by language: the recipient's, the business unit's, then the default.
+// Within one language the business unit's override comes before the shared text.
+func (k *Kit) Choose(channel Channel, locale, unitLocale string) *Choice {
+	choice, _ := k.choices.Get(choiceKey{channel, locale, unitLocale}, func() (*Choice, error) {
+		candidates := k.candidates(channel, unitLocale)
+		best := candidates[0]
+		for _, wanted := range slices.Backward([]string{locale, unitLocale}) {
+			i := slices.IndexFunc(candidates, func(c candidate) bool { return c.locale == wanted })
+			if i < 0 {
+				i = slices.IndexFunc(candidates, func(c candidate) bool { return languageOf(c.locale) == languageOf(wanted) })
+			}
+			if i >= 0 {
+				best = candidates[i]
+			}
+		}
+		return &Choice{Template: best.template, Locale: best.locale, Render: k.renderer(channel, best.channels)}, nil
+	})
+	return choice
+}
+
+type candidate struct {
+	template, locale string
+	channels         Channels
+}
+
+// candidates lists the texts that a channel has, in order of preference where languages are equal.
+func (k *Kit) candidates(channel Channel, unitLocale string) []candidate {
+	var all []candidate
+	add := func(t *Templates, template, defaultLocale string) {
+		translations := len(all) + 1
+		all = append(all, candidate{template, cmp.Or(t.Locale, defaultLocale), t.Channels})
+		for locale, channels := range t.Locales {
+			all = append(all, candidate{template, locale, channels})
+		}
+		slices.SortFunc(all[translations:], func(a, b candidate) int { return strings.Compare(a.locale, b.locale) })
+	}
+	typeLocale := cmp.Or(k.Type.Locale, "en")
+	if k.override != nil {
+		add(k.override, fmt.Sprintf("%s/override@%d", k.versions.Type, k.versions.Override), cmp.Or(unitLocale, typeLocale))
+	}
+	add(&k.Type.Templates, fmt.Sprintf("%s@%d", k.versions.Type, k.versions.Version), typeLocale)
+	return slices.DeleteFunc(all, func(c candidate) bool { return !slices.Contains(c.channels.List(), channel) })
+}
+
+func languageOf(locale string) string {
+	language, _, _ := strings.Cut(locale, "-")
+	return language
+}
+
+func (k *Kit) renderer(channel Channel, texts Channels) func(*render.Scope) (render.Output, error) {
+	var err error
+	switch channel {
+	case Email:
+		var email *render.Email
+		if email, err = texts.Email.compile(k.layouts[texts.Email.layoutKey()]); err == nil {
+			return email.Render
+		}
+	case SMS:
+		var text *render.Template
+		if text, err = render.Compile("text", texts.SMS.Text); err == nil {
+			return func(scope *render.Scope) (render.Output, error) {
+				body, err := text.Text(scope)
+				return render.Output{Text: body}, err
+			}
+		}
+	default:
+		err = fmt.Errorf("%s messages cannot be rendered", channel)
+	}
+	return func(*render.Scope) (render.Output, error) {
+		return render.Output{}, &render.Failure{Kind: render.Broken, Message: err.Error()}
+	}
+}

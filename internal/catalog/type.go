@@ -1,0 +1,140 @@
+// Package catalog holds the types of notification, their templates and layouts, and each
+// business unit's settings. Every edit is a new immutable version.
+package catalog
+
+import (
+	"github.com/tidings/tidings/internal/directory"
+	"github.com/tidings/tidings/internal/input"
+)
+
+// Channel is a way to reach someone.
+type Channel string
+
+// The channels.
+const (
+	Email Channel = "email"
+	SMS   Channel = "sms"
+	InApp Channel = "inApp"
+)
+
+// Type is a kind of notification.
+type Type struct {
+	Name        string `json:"name" required:"true" maxLength:"200"`
+	Category    string `json:"category" required:"true" format:"id"`
+	Description string `json:"description,omitempty" maxLength:"2000"`
+	Required    bool   `json:"required,omitempty" doc:"Recipients cannot opt out."`
+	Sensitive   bool   `json:"sensitive,omitempty" doc:"Data and content are shown to nobody, and erased once sending ends."`
+	OnUncertain string `json:"onUncertain,omitempty" enum:"resend,hold" doc:"What to do when a message may or may not have gone; resend by default."`
+	Templates
+	Schema   input.Object  `json:"schema,omitempty" maxBytes:"65536" doc:"A JSON Schema that the data must match."`
+	Event    *EventPath    `json:"event,omitempty" doc:"Makes the type event-derived, so that it cannot be sent directly."`
+	Reminder *ReminderPath `json:"reminder,omitempty" doc:"Makes the type a reminder, so that it cannot be sent directly."`
+}
+
+// Templates are a type's texts, or a business unit's override of them.
+type Templates struct {
+	Locale   string              `json:"locale,omitempty" doc:"The language of channels: en for a type, the business unit's for an override."`
+	Channels Channels            `json:"channels" required:"true"`
+	Locales  map[string]Channels `json:"locales,omitempty" maxProperties:"100" doc:"The channels in other languages."`
+}
+
+// Channels are the texts for each channel, in one language.
+type Channels struct {
+	Email *EmailTemplate `json:"email,omitempty"`
+	SMS   *SMSTemplate   `json:"sms,omitempty"`
+	InApp *InAppTemplate `json:"inApp,omitempty"`
+}
+
+// List names the channels that have a text.
+func (c Channels) List() []Channel {
+	var list []Channel
+	if c.Email != nil {
+		list = append(list, Email)
+	}
+	if c.SMS != nil {
+		list = append(list, SMS)
+	}
+	if c.InApp != nil {
+		list = append(list, InApp)
+	}
+	return list
+}
+
+// EmailTemplate has Markdown or HTML, or Text alone.
+type EmailTemplate struct {
+	Subject  string `json:"subject" required:"true" maxLength:"2000"`
+	Markdown string `json:"markdown,omitempty"`
+	HTML     string `json:"html,omitempty"`
+	Text     string `json:"text,omitempty" doc:"Derived from the HTML when absent."`
+	Layout   string `json:"layout,omitempty" doc:"A layout's key, or none. Markdown has the default layout, HTML has none."`
+}
+
+// DefaultLayout is the key of the layout that Markdown gets.
+const DefaultLayout = "default"
+
+const noLayout = "none"
+
+// layoutKey returns "" when the email has no layout.
+func (e *EmailTemplate) layoutKey() string {
+	switch {
+	case e == nil || e.Layout == noLayout:
+		return ""
+	case e.Layout == "" && e.Markdown != "":
+		return DefaultLayout
+	}
+	return e.Layout
+}
+
+// SMSTemplate is the text of an SMS.
+type SMSTemplate struct {
+	Text string `json:"text" required:"true"`
+}
+
+// InAppTemplate is the texts of an inbox message.
+type InAppTemplate struct {
+	Title     string `json:"title" required:"true"`
+	Markdown  string `json:"markdown,omitempty"`
+	HTML      string `json:"html,omitempty"`
+	ActionURL string `json:"actionUrl,omitempty"`
+}
+
+// Layout is the HTML around an email's body.
+type Layout struct {
+	HTML string `json:"html" required:"true" doc:"Liquid that shows the body with {{ content }}."`
+}
+
+// EventPath says which of the host's events make the notification.
+type EventPath struct {
+	EntityType  string          `json:"entityType" required:"true" format:"id"`
+	EventType   string          `json:"eventType" required:"true" format:"id"`
+	When        string          `json:"when,omitempty" maxLength:"4000"`
+	RequireHint *bool           `json:"requireHint,omitempty"`
+	Source      *SourceTemplate `json:"source,omitempty"`
+	To          []EntryTemplate `json:"to,omitempty" maxItems:"100"`
+}
+
+// ReminderPath says which date of an entity makes the notification.
+type ReminderPath struct {
+	EntityType string           `json:"entityType" required:"true" format:"id"`
+	Date       string           `json:"date" required:"true"`
+	Offsets    []input.Duration `json:"offsets,omitempty" maxItems:"50"`
+	At         string           `json:"at,omitempty"`
+	While      string           `json:"while,omitempty" maxLength:"4000"`
+	To         []EntryTemplate  `json:"to,omitempty" maxItems:"100"`
+}
+
+// SourceTemplate names a source from an event's payload.
+type SourceTemplate struct {
+	Type string `json:"type" required:"true" format:"id"`
+	ID   string `json:"id" required:"true" format:"id"`
+}
+
+// EntryTemplate names a recipient from an event's payload.
+type EntryTemplate struct {
+	Kind  directory.Kind `json:"kind,omitempty" enum:"account,employee,enterprise-user,attendee,contact"`
+	ID    string         `json:"id,omitempty" format:"id"`
+	Via   string         `json:"via,omitempty" enum:"links"`
+	Name  string         `json:"name,omitempty"`
+	Email string         `json:"email,omitempty"`
+	Phone string         `json:"phone,omitempty"`
+}

@@ -1,0 +1,153 @@
+package catalog
+
+import (
+	"cmp"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/tidings/tidings/internal/directory"
+	"github.com/tidings/tidings/internal/problem"
+	"github.com/tidings/tidings/internal/render"
+)
+
+var keyPattern = regexp.MustCompile(`^[\pL\pN][\pL\pN._-]{0,127}$`)
+
+func checkKey(key string) error {
+	if !keyPattern.MatchString(key) {
+		return problem.Invalid("", "the key %q must be up to 128 letters, digits, dots, dashes and underscores", problem.Excerpt(key, 130))
+	}
+	return nil
+}
+
+// validate checks all that needs nothing but the type, and spells its locales one way.
+func (t *Type) validate() error {
+	if t.Event != nil && t.Reminder != nil {
+		return problem.New(problem.CodeWrongPath, "a type has one path: remove either event or reminder").At("reminder")
+	}
+	if t.Schema != nil {
+		if _, err := compileSchema(t.Schema); err != nil {
+			return err
+		}
+	}
+	if err := t.Templates.validate(); err != nil {
+		return err
+	}
+	return t.staysWithin(t.Channels)
+}
+
+func (t *Templates) validate() error {
+	var err error
+	if t.Locale != "" {
+		if t.Locale, err = directory.Locale(t.Locale); err != nil {
+			return problem.Invalid("locale", "%s", err)
+		}
+	}
+	spelled := map[string]Channels{}
+	for _, name := range slices.Sorted(maps.Keys(t.Locales)) {
+		locale, err := directory.Locale(name)
+		if err != nil {
+			return problem.Invalid("locales."+name, "%s", err)
+		}
+		if _, repeated := spelled[locale]; repeated {
+			return problem.Invalid("locales."+name, "is given twice")
+		}
+		spelled[locale] = t.Locales[name]
+	}
+	err = t.each(func(c Channels) error { return c.validate() })
+	t.Locales = spelled
+	return err
+}
+
+// each visits the channels of every language, and puts a problem under that language's field.
+func (t *Templates) each(visit func(Channels) error) error {
+	err := problem.Within("channels", visit(t.Channels))
+	for _, locale := range slices.Sorted(maps.Keys(t.Locales)) {
+		err = cmp.Or(err, problem.Within("locales."+locale, visit(t.Locales[locale])))
+	}
+	return err
+}
+
+// staysWithin refuses a text that would never be used, since the type lacks its channel.
+func (t *Templates) staysWithin(ofType Channels) error {
+	return t.each(func(c Channels) error {
+		for _, channel := range c.List() {
+			if !slices.Contains(ofType.List(), channel) {
+				return problem.Invalid(string(channel), "is not one of the type's channels")
+			}
+		}
+		return nil
+	})
+}
+
+// checkLayouts refuses a layout for which exists is false.
+func (t *Templates) checkLayouts(exists func(key string) (bool, error)) error {
+	return t.each(func(c Channels) error {
+		key := c.Email.layoutKey()
+		if key == "" || key == DefaultLayout {
+			return nil
+		}
+		found, err := exists(key)
+		if err == nil && !found {
+			return problem.Invalid("email.layout", "there is no layout %q", key)
+		}
+		return err
+	})
+}
+
+func (c Channels) validate() error {
+	if len(c.List()) == 0 {
+		return problem.Invalid("", "needs at least one of email, sms and inApp")
+	}
+	var errs []error
+	compile := func(field, source string) {
+		_, err := render.Compile(field, source)
+		errs = append(errs, err)
+	}
+	if c.Email != nil {
+		errs = append(errs, problem.Within("email", c.Email.validate()))
+	}
+	if c.SMS != nil {
+		compile("sms.text", c.SMS.Text)
+	}
+	if c.InApp != nil {
+		errs = append(errs, problem.Within("inApp", checkBody(c.InApp.Markdown, c.InApp.HTML, "")))
+		compile("inApp.title", c.InApp.Title)
+		compile("inApp.markdown", c.InApp.Markdown)
+		compile("inApp.html", c.InApp.HTML)
+		compile("inApp.actionUrl", c.InApp.ActionURL)
+	}
+	return cmp.Or(errs...)
+}
+
+func (e *EmailTemplate) validate() error {
+	if err := checkBody(e.Markdown, e.HTML, e.Text); err != nil {
+		return err
+	}
+	_, err := e.compile("")
+	return err
+}
+
+func (e *EmailTemplate) compile(layout string) (*render.Email, error) {
+	return render.CompileEmail(render.EmailSource{Subject: e.Subject, Markdown: e.Markdown, HTML: e.HTML, Text: e.Text, Layout: layout})
+}
+
+func checkBody(markdown, html, text string) error {
+	switch {
+	case markdown != "" && html != "":
+		return problem.Invalid("html", "give either markdown or html, not both")
+	case strings.TrimSpace(cmp.Or(markdown, html, text)) != "":
+		return nil
+	case html != "":
+		return problem.Invalid("html", "must not be empty")
+	}
+	return problem.Invalid("markdown", "the body is empty: give markdown or html")
+}
+
+func (l *Layout) validate(key string) error {
+	if key == noLayout {
+		return problem.Invalid("", "%q means no layout, and cannot be the key of one", noLayout)
+	}
+	return cmp.Or(checkKey(key), render.CheckLayout("html", l.HTML))
+}

@@ -1,0 +1,80 @@
+package directory
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/tidings/tidings/internal/input"
+)
+
+// Kind is the sort of person that a recipient is.
+type Kind string
+
+// The kinds of recipient.
+const (
+	Account        Kind = "account"
+	Employee       Kind = "employee"
+	EnterpriseUser Kind = "enterprise-user"
+	Attendee       Kind = "attendee"
+	Contact        Kind = "contact"
+)
+
+// Ref identifies a recipient throughout the installation.
+type Ref struct {
+	Kind Kind   `json:"kind,omitempty" enum:"account,employee,enterprise-user,attendee,contact" doc:"account by default."`
+	ID   string `json:"id" required:"true" format:"id"`
+}
+
+// String gives the form account:7.
+func (r Ref) String() string { return string(r.Kind) + ":" + r.ID }
+
+// OrAccount fills in the default kind.
+func (r Ref) OrAccount() Ref { return Ref{Kind: cmp.Or(r.Kind, Account), ID: r.ID} }
+
+// ParseRef reads the form account:7.
+func ParseRef(text string) (Ref, bool) {
+	kind, id, _ := strings.Cut(text, ":")
+	known := slices.Contains([]Kind{Account, Employee, EnterpriseUser, Attendee, Contact}, Kind(kind))
+	return Ref{Kind: Kind(kind), ID: id}, known && id != ""
+}
+
+// Recipient is someone who can be told things.
+type Recipient struct {
+	Kind          Kind         `json:"kind,omitempty" readOnly:"true"`
+	ID            string       `json:"id,omitempty" format:"id" readOnly:"true"`
+	Name          string       `json:"name,omitempty" maxLength:"300"`
+	Email         string       `json:"email,omitempty"`
+	Phone         string       `json:"phone,omitempty" maxLength:"50"`
+	UserIDs       []string     `json:"userIds,omitempty" format:"id" maxItems:"100" doc:"The host's logins that act as this recipient."`
+	BusinessUnits []string     `json:"businessUnits,omitempty" format:"id" maxItems:"1000" doc:"The key's own, or default, when absent."`
+	Sites         []string     `json:"sites,omitempty" format:"id" maxItems:"1000"`
+	Locale        string       `json:"locale,omitempty"`
+	TimeZone      string       `json:"timeZone,omitempty"`
+	Attributes    input.Object `json:"attributes,omitempty" maxBytes:"32768"`
+	Active        bool         `json:"active" required:"false" default:"true"`
+	Links         []Ref        `json:"links,omitempty" maxItems:"50" doc:"Those responsible for this recipient, such as a child's parents."`
+}
+
+// Ref returns the recipient's identity.
+func (r *Recipient) Ref() Ref { return Ref{Kind: r.Kind, ID: r.ID} }
+
+// In reports whether the recipient exists and belongs to a business unit.
+func (r *Recipient) In(unit string) bool {
+	return r != nil && slices.Contains(r.BusinessUnits, unit)
+}
+
+// Withdraws reports whether a change from before to after ends someone's right to messages already made.
+func Withdraws(before, after *Recipient) bool {
+	if before == nil || !before.Active {
+		return false
+	}
+	return after == nil || !after.Active ||
+		slices.ContainsFunc(before.BusinessUnits, func(unit string) bool { return !after.In(unit) })
+}
+
+// Filter narrows a list of recipients.
+type Filter struct {
+	BusinessUnit string `json:"businessUnit,omitempty" format:"id"`
+	Kind         Kind   `json:"kind,omitempty" enum:"account,employee,enterprise-user,attendee,contact"`
+}

@@ -1,0 +1,173 @@
+package directory
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"sync"
+	"time"
+	_ "time/tzdata" // zones must not depend on the machine
+
+	"golang.org/x/text/language"
+
+	"github.com/tidings/tidings/internal/access"
+	"github.com/tidings/tidings/internal/address"
+	"github.com/tidings/tidings/internal/page"
+	"github.com/tidings/tidings/internal/problem"
+)
+
+// Unit is a business unit: one tenant of the host.
+type Unit struct {
+	ID           string `json:"id,omitempty" format:"id" readOnly:"true"`
+	Name         string `json:"name,omitempty" maxLength:"200" doc:"The id by default."`
+	TimeZone     string `json:"timeZone,omitempty" doc:"An IANA zone such as Asia/Ho_Chi_Minh; UTC by default."`
+	Locale       string `json:"locale,omitempty" doc:"The language of recipients who have none."`
+	Region       string `json:"region,omitempty" doc:"The country of phone numbers without a country code, such as US."`
+	From         string `json:"from,omitempty" maxLength:"400" doc:"The sender of its email, in place of the provider's."`
+	ContactEmail string `json:"contactEmail,omitempty"`
+}
+
+// Site is one place of a business unit.
+type Site struct {
+	ID           string `json:"id,omitempty" format:"id" readOnly:"true"`
+	Name         string `json:"name,omitempty" maxLength:"200" doc:"The id by default."`
+	ContactEmail string `json:"contactEmail,omitempty"`
+}
+
+// PutUnit makes or replaces a business unit.
+func (d *Directory) PutUnit(ctx context.Context, who access.Principal, u Unit) (Unit, error) {
+	if _, err := who.Unit(u.ID); err != nil {
+		return u, err
+	}
+	u.Name, u.TimeZone = cmp.Or(u.Name, u.ID), cmp.Or(u.TimeZone, "UTC")
+	err := cmp.Or(
+		normalise("timeZone", &u.TimeZone, zoneName),
+		normalise("locale", &u.Locale, Locale),
+		normalise("region", &u.Region, address.Region),
+		normalise("from", &u.From, checkedSender),
+		normalise("contactEmail", &u.ContactEmail, address.Email),
+	)
+	if err != nil {
+		return u, err
+	}
+	return u, d.store.PutUnit(ctx, u)
+}
+
+// Unit returns a business unit that the caller may see.
+func (d *Directory) Unit(ctx context.Context, who access.Principal, id string) (Unit, error) {
+	if _, err := who.Unit(id); err != nil {
+		return Unit{}, err
+	}
+	u, err := d.store.Unit(ctx, id)
+	if err != nil || u == nil {
+		return Unit{}, cmp.Or[error](err, problem.NotFound("business unit %q", id))
+	}
+	return *u, nil
+}
+
+// RequireUnit is for a business unit that a request names in its body.
+func (d *Directory) RequireUnit(ctx context.Context, id string) error {
+	u, err := d.store.Unit(ctx, id)
+	if err == nil && u == nil {
+		return problem.Invalid("", "there is no business unit %q; make it with PUT /v1/business-units/{id}", id)
+	}
+	return err
+}
+
+// Units lists the business units that the caller may see.
+func (d *Directory) Units(ctx context.Context, who access.Principal, p page.Request) (page.Of[Unit], error) {
+	if who.IsInstallation() {
+		return d.store.Units(ctx, p)
+	}
+	id, _ := who.Unit("")
+	own, err := d.Unit(ctx, who, id)
+	return page.All([]Unit{own}), err
+}
+
+// PutSite makes or replaces a site.
+func (d *Directory) PutSite(ctx context.Context, who access.Principal, unit string, s Site) (Site, error) {
+	s.Name = cmp.Or(s.Name, s.ID)
+	_, err := d.Unit(ctx, who, unit)
+	if err = cmp.Or(err, normalise("contactEmail", &s.ContactEmail, address.Email)); err != nil {
+		return s, err
+	}
+	return s, d.store.PutSite(ctx, unit, s)
+}
+
+// Site returns one site.
+func (d *Directory) Site(ctx context.Context, who access.Principal, unit, id string) (Site, error) {
+	if _, err := who.Unit(unit); err != nil {
+		return Site{}, err
+	}
+	s, err := d.store.Site(ctx, unit, id)
+	if err != nil || s == nil {
+		return Site{}, cmp.Or[error](err, problem.NotFound("site %q", id))
+	}
+	return *s, nil
+}
+
+// DeleteSite removes a site.
+func (d *Directory) DeleteSite(ctx context.Context, who access.Principal, unit, id string) error {
+	if _, err := d.Site(ctx, who, unit, id); err != nil {
+		return err
+	}
+	return d.store.DeleteSite(ctx, unit, id)
+}
+
+// Sites lists a business unit's sites.
+func (d *Directory) Sites(ctx context.Context, who access.Principal, unit string, p page.Request) (page.Of[Site], error) {
+	if _, err := d.Unit(ctx, who, unit); err != nil {
+		return page.Of[Site]{}, err
+	}
+	return d.store.Sites(ctx, unit, p)
+}
+
+// normalise replaces a field that is set with its one spelling.
+func normalise(field string, value *string, spell func(string) (string, error)) error {
+	if *value == "" {
+		return nil
+	}
+	spelled, err := spell(*value)
+	if err != nil {
+		return problem.Invalid(field, "%s", err)
+	}
+	*value = spelled
+	return nil
+}
+
+func checkedSender(text string) (string, error) {
+	_, err := address.Mailbox(text)
+	return text, err
+}
+
+// Locale returns the one spelling of a language tag: vi_vn becomes vi-VN.
+func Locale(text string) (string, error) {
+	const longestTag = 35
+	tag, err := language.Parse(text)
+	if err != nil || len(text) > longestTag {
+		return "", errors.New("is not a language tag such as en or vi-VN")
+	}
+	return tag.String(), nil
+}
+
+var zones sync.Map // name to *time.Location
+
+// Zone loads a time zone once. It returns nil for an unknown name.
+func Zone(name string) *time.Location {
+	if zone, ok := zones.Load(name); ok {
+		return zone.(*time.Location)
+	}
+	zone, err := time.LoadLocation(name)
+	if err != nil || name == "Local" {
+		return nil
+	}
+	zones.Store(name, zone)
+	return zone
+}
+
+func zoneName(name string) (string, error) {
+	if Zone(name) == nil {
+		return "", errors.New("is not a time zone such as Asia/Ho_Chi_Minh")
+	}
+	return name, nil
+}

@@ -1,0 +1,262 @@
+package work
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"log/slog"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/tidings/tidings/internal/key"
+	"github.com/tidings/tidings/internal/queue"
+)
+
+// DefaultLease is how long a dead worker's items stay untouched.
+const DefaultLease = 5 * time.Second
+
+// limits bound the items that one process has out, in all and for one business unit.
+// A bulk item is up to a thousand messages.
+var limits = [Lanes]struct{ total, perUnit, batch int }{
+	Transactional: {total: 4096, perUnit: 1024, batch: 128},
+	Bulk:          {total: 8, perUnit: 3, batch: 1},
+}
+
+// batch is what travels on the queue.
+type batch struct {
+	Lease string
+	Until time.Time
+	Items []Item
+}
+
+// List is the ready list as one process uses it. It hands due rows to the queue and runs the handlers.
+type List struct {
+	store    Store
+	queue    queue.Queue
+	log      *slog.Logger
+	lease    time.Duration
+	handlers map[Stage]Handler
+	poke     chan struct{}
+	finished chan finished
+
+	mu      sync.Mutex
+	due     map[Flow]time.Time // when each flow next has something to lease, as far as is known
+	out     map[ticket]Flow    // leased by this process and not finished
+	outIn   map[Flow]int
+	working map[ticket]*held // in a handler of this process
+}
+
+// ticket is one lease of one row.
+type ticket struct{ key, lease string }
+
+func (i Item) ticket() ticket { return ticket{i.Key, i.Lease} }
+
+// NewList returns a list that does nothing until it is run.
+func NewList(store Store, q queue.Queue, lease time.Duration, log *slog.Logger) *List {
+	return &List{
+		store: store, queue: q, log: log, lease: lease,
+		handlers: map[Stage]Handler{}, poke: make(chan struct{}, 1), finished: make(chan finished, 1024),
+		due: map[Flow]time.Time{}, out: map[ticket]Flow{}, outIn: map[Flow]int{}, working: map[ticket]*held{},
+	}
+}
+
+// Add records work durably. An item with no time is due now.
+func (l *List) Add(ctx context.Context, items ...Item) error {
+	now := time.Now()
+	for i := range items {
+		if items[i].NotBefore.Before(now) {
+			items[i].NotBefore = now
+		}
+	}
+	if err := l.store.Add(ctx, items); err != nil {
+		return err
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for _, item := range items {
+		l.expect(item.Flow, item.NotBefore)
+	}
+	return nil
+}
+
+// Wake makes up to limit items that wait for a condition due now.
+func (l *List) Wake(ctx context.Context, condition string, limit int) error {
+	if err := l.store.Wake(ctx, condition, limit, time.Now()); err != nil {
+		return err
+	}
+	return l.survey(ctx)
+}
+
+// expect notes that a flow has something due at a time. The caller holds mu.
+func (l *List) expect(flow Flow, at time.Time) {
+	if known, ok := l.due[flow]; !ok || at.Before(known) {
+		l.due[flow] = at
+	}
+	l.nudge()
+}
+
+func (l *List) nudge() {
+	select {
+	case l.poke <- struct{}{}:
+	default:
+	}
+}
+
+// release frees the place that a leased item took. The caller holds mu.
+func (l *List) release(t ticket) {
+	if flow, ok := l.out[t]; ok {
+		delete(l.out, t)
+		if l.outIn[flow]--; l.outIn[flow] == 0 {
+			delete(l.outIn, flow)
+		}
+		l.nudge()
+	}
+}
+
+// pump leases due rows until ctx ends. This process tells it of its own rows at once.
+// A survey finds those of other processes, and those whose lease has run out.
+func (l *List) pump(ctx context.Context) {
+	surveyEvery := l.lease / 5
+	timer := time.NewTimer(0)
+	defer timer.Stop()
+	var nextSurvey time.Time
+	for failing := false; ; {
+		select {
+		case <-ctx.Done():
+			return
+		case <-timer.C:
+		case <-l.poke:
+		}
+		var err error
+		if !time.Now().Before(nextSurvey) {
+			nextSurvey = time.Now().Add(surveyEvery)
+			err = cmp.Or(l.survey(ctx), l.forgetFinishedElsewhere(ctx))
+		}
+		now := time.Now()
+		wanted, next := l.wanted(now, nextSurvey)
+		if err == nil && len(wanted) > 0 {
+			err = l.handOut(ctx, wanted, now)
+		}
+		if err != nil && ctx.Err() == nil {
+			if !failing {
+				l.log.Error("the ready list cannot be read; work resumes when it can", "error", err)
+			}
+			Pause(ctx, surveyEvery)
+		}
+		failing = err != nil
+		timer.Reset(time.Until(next))
+	}
+}
+
+func (l *List) survey(ctx context.Context) error {
+	earliest, err := l.store.Survey(ctx)
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for flow, at := range earliest {
+		l.expect(flow, at)
+	}
+	return err
+}
+
+// forgetFinishedElsewhere frees the places of items that another process finished, or that the queue lost.
+func (l *List) forgetFinishedElsewhere(ctx context.Context) error {
+	var away []ticket
+	var keys []string
+	l.mu.Lock()
+	for t := range l.out {
+		if l.working[t] == nil {
+			away, keys = append(away, t), append(keys, t.key)
+		}
+	}
+	l.mu.Unlock()
+	if len(away) == 0 {
+		return nil
+	}
+	leases, err := l.store.Leases(ctx, keys, time.Now())
+	if err != nil {
+		return err
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for _, t := range away {
+		if leases[t.key] != t.lease {
+			l.release(t)
+		}
+	}
+	return nil
+}
+
+// wanted shares the free places among the flows that are due, the least served first.
+// It also returns when the next flow falls due, if that is before next.
+func (l *List) wanted(now, next time.Time) (map[Flow]int, time.Time) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	var taken [Lanes]int
+	for flow, count := range l.outIn {
+		taken[flow.Lane] += count
+	}
+	wanted := map[Flow]int{}
+	for _, flow := range slices.SortedFunc(maps.Keys(l.due), func(a, b Flow) int { return l.outIn[a] - l.outIn[b] }) {
+		if at := l.due[flow]; at.After(now) {
+			next = earlier(next, at)
+			continue
+		}
+		limit := limits[flow.Lane]
+		if room := min(limit.total-taken[flow.Lane], limit.perUnit-l.outIn[flow], limit.batch); room > 0 {
+			wanted[flow] = room
+			taken[flow.Lane] += room
+			delete(l.due, flow)
+			l.nudge() // places that this flow leaves unused go to the next
+		}
+	}
+	return wanted, next
+}
+
+func (l *List) handOut(ctx context.Context, wanted map[Flow]int, now time.Time) error {
+	lease, until := key.New(), now.Add(l.lease)
+	items, err := l.store.Lease(ctx, wanted, lease, now, until)
+	if err != nil {
+		return err
+	}
+	type group struct {
+		stage Stage
+		lane  Lane
+		alone string
+	}
+	groups := map[group][]Item{}
+	l.mu.Lock()
+	for _, item := range items {
+		l.out[item.ticket()] = item.Flow
+		l.outIn[item.Flow]++
+		if wanted[item.Flow]--; wanted[item.Flow] == 0 {
+			l.expect(item.Flow, now) // there may be more
+		}
+		g := group{stage: item.Stage, lane: item.Lane}
+		if item.Repeats > 1 && item.WaitsFor == "" {
+			g.alone = item.Key // so that one item which always fails spoils no batch
+		}
+		groups[g] = append(groups[g], item)
+	}
+	l.mu.Unlock()
+	for g, members := range groups {
+		for part := range slices.Chunk(members, limits[g.lane].batch) {
+			body, err := json.Marshal(batch{Lease: lease, Until: until, Items: part})
+			if err == nil {
+				err = l.queue.Send(ctx, string(g.stage), body)
+			}
+			if err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func earlier(a, b time.Time) time.Time {
+	if a.IsZero() || (!b.IsZero() && b.Before(a)) {
+		return b
+	}
+	return a
+}

@@ -1,0 +1,105 @@
+// Package work is the ready list: one row for each piece of unfinished work.
+//
+// A row is leased, carried by the queue to a handler, and then removed or given a new time. A
+// lease is only the row's time moved a little ahead, so the row of a worker that died simply
+// falls due again. Handlers must therefore be idempotent.
+package work
+
+import (
+	"context"
+	"math/rand/v2"
+	"time"
+)
+
+// Stage names the handler that a row waits for.
+type Stage string
+
+// The stages of a notification.
+const (
+	Schedule Stage = "schedule"
+	Generate Stage = "generate"
+	Deliver  Stage = "deliver"
+)
+
+// Lane keeps large work out of the way of small. A lower lane goes first.
+type Lane int
+
+// The lanes.
+const (
+	Transactional Lane = iota
+	Bulk
+	Lanes = iota // how many there are
+)
+
+// Flow is the work of one business unit in one lane. Flows take turns.
+type Flow struct {
+	Unit string
+	Lane Lane
+}
+
+// Item is one row of the ready list.
+type Item struct {
+	Flow
+	Key     string
+	Stage   Stage
+	Subject string // what the handler is to work on
+	// Repeats counts the times in a row that the item failed or was parked.
+	Repeats   int       `json:",omitempty"`
+	Lease     string    `json:"-"`
+	NotBefore time.Time `json:"-"`
+	// WaitsFor names the condition whose end wakes the item early.
+	WaitsFor string `json:"-"`
+}
+
+// Store keeps the ready list.
+type Store interface {
+	// Add ensures a row for each item. A key that has one is left alone.
+	Add(ctx context.Context, items []Item) error
+	// Survey returns the earliest time of every flow that has rows.
+	Survey(ctx context.Context) (map[Flow]time.Time, error)
+	// Lease takes up to wanted[flow] of the rows that are due at now, oldest first, and moves them to until.
+	Lease(ctx context.Context, wanted map[Flow]int, lease string, now, until time.Time) ([]Item, error)
+	// Renew moves to until the items that are still under their lease.
+	Renew(ctx context.Context, items []Item, until time.Time) error
+	// Leases returns the lease of each key whose lease has not run out at now.
+	Leases(ctx context.Context, keys []string, now time.Time) (map[string]string, error)
+	// Finish removes the done items and rewrites the postponed ones, each only under its own lease.
+	Finish(ctx context.Context, done, postponed []Item) error
+	// Wake makes due at now up to limit rows that wait for a condition, or for any when it is empty.
+	Wake(ctx context.Context, condition string, limit int, now time.Time) error
+}
+
+// Handler works on items of one stage, and reports each outcome as soon as it is known, from any
+// goroutine, before it returns. An item with no outcome is tried again later. When ctx ends the
+// handler takes on nothing new.
+type Handler func(ctx context.Context, items []Item, report func(Item, Outcome)) error
+
+// Outcome is what is to become of an item. The zero value means that it is done.
+type Outcome struct {
+	// Next is the stage that takes over.
+	Next Stage
+	// At is when to look at it again.
+	At time.Time
+	// WaitsFor parks it until the condition is woken, At comes, or a growing pause has passed.
+	WaitsFor string
+}
+
+// Backoff returns first doubled repeats times, at most limit, plus up to a quarter at random.
+func Backoff(first time.Duration, repeats int, limit time.Duration) time.Duration {
+	wait := first
+	for ; repeats > 0 && wait < limit; repeats-- {
+		wait *= 2
+	}
+	wait = min(wait, max(limit, first))
+	return wait + rand.N(wait/4+1)
+}
+
+// Pause waits, and reports false if ctx ended first.
+func Pause(ctx context.Context, length time.Duration) bool {
+	select {
+	case <-time.After(length):
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}
