@@ -23,7 +23,15 @@ type Store interface {
 	ChangeRecipient(ctx context.Context, ref Ref, change func(present *Recipient) (*Recipient, error)) error
 	// Recipients leaves out those that are absent.
 	Recipients(ctx context.Context, refs []Ref) (map[Ref]*Recipient, error)
+	// ActiveIn says, for each business unit of each recipient that exists, whether the recipient is active.
+	ActiveIn(ctx context.Context, refs []Ref) (map[Membership]bool, error)
 	ListRecipients(ctx context.Context, f Filter, p page.Request) (page.Of[*Recipient], error)
+}
+
+// Membership is a recipient's place in one business unit.
+type Membership struct {
+	Ref  Ref
+	Unit string
 }
 
 // Directory checks every read and write against the caller's reach.

@@ -54,3 +54,19 @@ func resolveWords(node any, size *int) any {
 	*size += len(",")
 	return node
 }
+
+// Count returns how many values a tree holds.
+func Count(node any) int {
+	count := 1
+	switch node := node.(type) {
+	case map[string]any:
+		for _, value := range node {
+			count += Count(value)
+		}
+	case []any:
+		for _, value := range node {
+			count += Count(value)
+		}
+	}
+	return count
+}

@@ -31,6 +31,15 @@ const (
 	Lanes = iota // how many there are
 )
 
+// LaneFor returns the lane of work for so many recipients.
+func LaneFor(recipients int) Lane {
+	const few = 50
+	if recipients > few {
+		return Bulk
+	}
+	return Transactional
+}
+
 // Flow is the work of one business unit in one lane. Flows take turns.
 type Flow struct {
 	Unit string
@@ -65,7 +74,8 @@ type Store interface {
 	Leases(ctx context.Context, keys []string, now time.Time) (map[string]string, error)
 	// Finish removes the done items and rewrites the postponed ones, each only under its own lease.
 	Finish(ctx context.Context, done, postponed []Item) error
-	// Wake makes due at now up to limit rows that wait for a condition, or for any when it is empty.
+	// Wake makes due at now up to limit rows that wait for a condition.
+	// With no condition it wakes all that a handler has parked.
 	Wake(ctx context.Context, condition string, limit int, now time.Time) error
 }
 

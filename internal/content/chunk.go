@@ -1,0 +1,88 @@
+// Package content holds frozen plans: all that is needed to make a notification's messages,
+// and to show them again exactly as they were sent.
+package content
+
+import (
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/tidings/tidings/internal/catalog"
+	"github.com/tidings/tidings/internal/directory"
+	"github.com/tidings/tidings/internal/input"
+)
+
+// ChunkSize is the most targets in a chunk.
+const ChunkSize = 1000
+
+// Source is the business thing that a message is about.
+type Source struct {
+	Type string `json:"type" required:"true" format:"id"`
+	ID   string `json:"id" required:"true" format:"id"`
+}
+
+// String gives the form invoice:42.
+func (s Source) String() string { return s.Type + ":" + s.ID }
+
+// ParseSource reads the form invoice:42.
+func ParseSource(text string) (Source, bool) {
+	kind, id, _ := strings.Cut(text, ":")
+	return Source{Type: kind, ID: id}, kind != "" && id != ""
+}
+
+// Attachment describes a file. Its bytes are a blob, found by notification and digest.
+type Attachment struct {
+	Filename    string `json:"filename"`
+	ContentType string `json:"contentType"`
+	Size        int    `json:"size"`
+	SHA256      string `json:"sha256"`
+}
+
+// Plan is what all of a notification's targets share.
+type Plan struct {
+	Notification string           `json:"notification"`
+	Templates    catalog.Versions `json:"templates"`
+	Unit         directory.Unit   `json:"businessUnit"`
+	Site         directory.Site   `json:"site,omitzero"`
+	Data         input.Object     `json:"data,omitempty"`
+	Attachments  []Attachment     `json:"attachments,omitempty"`
+	Sensitive    bool             `json:"sensitive,omitempty"`
+	FrozenAt     time.Time        `json:"frozenAt"`
+}
+
+// Target is one person to tell about one source.
+type Target struct {
+	Recipient directory.Ref `json:"recipient"`
+	Source    Source        `json:"source"`
+	// InDirectory is false for someone known only by the address in the request.
+	InDirectory bool         `json:"inDirectory,omitempty"`
+	Name        string       `json:"name,omitempty"`
+	Email       string       `json:"email,omitempty"`
+	Phone       string       `json:"phone,omitempty"`
+	Locale      string       `json:"locale,omitempty"`
+	TimeZone    string       `json:"timeZone,omitempty"`
+	Attributes  input.Object `json:"attributes,omitempty"`
+	Data        input.Object `json:"data,omitempty"`
+	Attachments []Attachment `json:"attachments,omitempty"`
+	// Skip is the reason, if any, why this person gets nothing.
+	Skip string `json:"skip,omitempty"`
+}
+
+// Chunk is an immutable part of the audience. Each carries the plan, so one read serves a whole delivery.
+type Chunk struct {
+	Plan    Plan     `json:"plan"`
+	Index   int      `json:"index"`
+	Targets []Target `json:"targets"`
+	// More says that another chunk follows.
+	More bool `json:"more,omitempty"`
+	// Erased marks what is left of a sensitive chunk once sending has ended.
+	Erased bool `json:"erased,omitempty"`
+}
+
+// ID returns the chunk's identity.
+func (c *Chunk) ID() string { return ChunkID(c.Plan.Notification, c.Index) }
+
+// ChunkID returns the identity of a notification's chunk.
+func ChunkID(notification string, index int) string {
+	return notification + "-" + strconv.Itoa(index)
+}

@@ -1,0 +1,223 @@
+package delivery
+
+import (
+	"cmp"
+	"context"
+	"log/slog"
+	"math"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/tidings/tidings/internal/catalog"
+	"github.com/tidings/tidings/internal/content"
+	"github.com/tidings/tidings/internal/directory"
+	"github.com/tidings/tidings/internal/work"
+)
+
+// waitsForSetup is the condition of messages that the configuration cannot send.
+const waitsForSetup = "setup"
+
+// Distributor is the deliver stage: it sends the pending messages of chunks.
+type Distributor struct {
+	Store    Store
+	Content  *content.Store
+	Catalog  *catalog.Catalog
+	People   directory.Store
+	Ready    *work.List
+	Routes   []Route
+	Gates    []Gate
+	Revision Revision
+	Policy   Policy
+	Log      *slog.Logger
+
+	stations []*station
+	active   sync.Map // ids of the chunks being delivered
+}
+
+// Start readies the providers. Once ctx has ended, wait returns when the last call has finished.
+func (d *Distributor) Start(ctx context.Context) (wait func()) {
+	var background sync.WaitGroup
+	for i := range d.Routes {
+		s := newStation(ctx, d, &d.Routes[i], &background)
+		d.stations = append(d.stations, s)
+		background.Go(s.superviseOutages)
+	}
+	background.Go(func() {
+		// The configuration may have changed, and a provider may be back.
+		if err := d.Ready.Wake(ctx, "", math.MaxInt32); err != nil && ctx.Err() == nil {
+			d.Log.Warn("waiting messages could not be woken; they wake by themselves", "error", err)
+		}
+	})
+	return background.Wait
+}
+
+// Handle is a work.Handler.
+func (d *Distributor) Handle(ctx context.Context, items []work.Item, report func(work.Item, work.Outcome)) error {
+	finished := make(chan *run, len(items))
+	runs := map[string]*run{}
+	for _, item := range items {
+		if _, busy := d.active.LoadOrStore(item.Subject, true); busy {
+			report(item, work.Outcome{At: time.Now().Add(busyPause)})
+		} else {
+			runs[item.Subject] = &run{item: item, finished: finished}
+		}
+	}
+	leave := func(r *run) {
+		d.active.Delete(r.item.Subject)
+		delete(runs, r.item.Subject)
+	}
+	defer func() {
+		for _, r := range runs {
+			leave(r)
+		}
+	}()
+	if err := d.dispatch(ctx, runs); err != nil {
+		return err
+	}
+
+	var firstErr error
+	for len(runs) > 0 {
+		ended := []*run{<-finished}
+		for range len(finished) {
+			ended = append(ended, <-finished)
+		}
+		err := d.conclude(context.WithoutCancel(ctx), ended)
+		for _, r := range ended {
+			if leave(r); err == nil && r.err == nil {
+				report(r.item, r.outcome())
+			}
+			firstErr = cmp.Or(firstErr, err, r.err)
+		}
+	}
+	return firstErr
+}
+
+// dispatch hands what can go now to the providers' stations. After an error, nothing has been handed over.
+func (d *Distributor) dispatch(ctx context.Context, runs map[string]*run) error {
+	if err := d.load(ctx, runs); err != nil {
+		return err
+	}
+	revision, now := d.Revision(), Now()
+	var candidates []*Candidate
+	for _, r := range runs {
+		for _, j := range r.jobs {
+			if j.revision = revision; j.Status.claimable() && !j.DueAt.After(now) {
+				j.due = true
+				candidates = append(candidates, &j.Candidate)
+			}
+		}
+	}
+	if err := d.judge(ctx, candidates); err != nil {
+		return err
+	}
+	for _, r := range runs {
+		r.start(d.stations)
+	}
+	return nil
+}
+
+// load gives each run its content and pending messages, and makes the delayed checks that are due.
+func (d *Distributor) load(ctx context.Context, runs map[string]*run) error {
+	var ids []string
+	for id := range runs {
+		ids = append(ids, id)
+	}
+	pending, err := d.Store.Pending(ctx, ids)
+	if err != nil {
+		return err
+	}
+	chunks, err := d.Content.Chunks(ctx, ids)
+	if err != nil {
+		return err
+	}
+	for id, chunk := range chunks {
+		d.Content.Release(id)
+		if runs[id].composer, err = content.NewComposer(ctx, d.Catalog, chunk); err != nil {
+			return err
+		}
+	}
+	slices.SortStableFunc(pending, func(a, b *Message) int { return a.Position - b.Position })
+	var checks []*step
+	for _, m := range pending {
+		r := runs[m.Chunk()]
+		r.jobs = append(r.jobs, &job{run: r, Candidate: Candidate{Message: m}})
+		if m.Status == Sending {
+			resend := r.composer != nil && r.composer.Kit.Type.OnUncertain != "hold"
+			checks = append(checks, &step{message: m, apply: check(resend)})
+		}
+	}
+	return commitInBatches(ctx, d.Store, checks)
+}
+
+// judge gives each candidate the first provider that serves it, and the gates' verdict.
+func (d *Distributor) judge(ctx context.Context, candidates []*Candidate) error {
+	for _, c := range candidates {
+		if i := slices.IndexFunc(d.Routes, func(r Route) bool { return r.serves(c.BusinessUnit, c.Channel) }); i >= 0 {
+			c.Route = &d.Routes[i]
+		}
+	}
+	err := ask(ctx, d.Gates, candidates)
+	for _, c := range candidates {
+		if c.Route == nil && c.Verdict == (Verdict{}) {
+			c.Verdict = Verdict{Reason: ReasonNoProvider, WaitsFor: waitsForSetup,
+				Detail: "no provider serves " + string(c.Channel) + " for this business unit"}
+		}
+	}
+	return err
+}
+
+// Forecast judges messages that are not stored, for a dry run.
+func (d *Distributor) Forecast(ctx context.Context, messages []*Message) ([]*Candidate, error) {
+	var all, pending []*Candidate
+	for _, m := range messages {
+		c := &Candidate{Message: m, Verdict: Verdict{Reason: m.Reason, Detail: m.Detail}}
+		if all = append(all, c); m.Status.Pending() {
+			pending = append(pending, c)
+		}
+	}
+	return all, d.judge(ctx, pending)
+}
+
+// conclude records why messages did not go, and erases sensitive content that is no longer needed.
+func (d *Distributor) conclude(ctx context.Context, runs []*run) error {
+	var steps []*step
+	for _, r := range runs {
+		for _, j := range r.jobs {
+			if apply := j.conclusion(); apply != nil {
+				steps = append(steps, &step{message: j.Message, apply: apply})
+			}
+		}
+	}
+	if err := commitInBatches(ctx, d.Store, steps); err != nil {
+		return err
+	}
+	for _, r := range runs {
+		if c := r.composer; c != nil && c.Plan.Sensitive && !c.Erased && r.err == nil && r.outcome() == (work.Outcome{}) {
+			if err := d.Content.Erase(ctx, c.Chunk); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// Health is how one provider is doing, as this process sees it.
+type Health struct {
+	Name          string            `json:"name"`
+	Kind          string            `json:"kind"`
+	Channels      []catalog.Channel `json:"channels"`
+	BusinessUnits []string          `json:"businessUnits,omitempty"`
+	Available     bool              `json:"available"`
+	DownSince     time.Time         `json:"downSince,omitzero"`
+	Detail        string            `json:"detail,omitempty"`
+}
+
+// Providers reports on every provider.
+func (d *Distributor) Providers() []Health {
+	all := make([]Health, len(d.stations))
+	for i, s := range d.stations {
+		all[i] = s.health()
+	}
+	return all
+}

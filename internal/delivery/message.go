@@ -1,0 +1,135 @@
+// Package delivery holds the record of each recipient and channel, and sends it.
+//
+// A message is claimed durably before every provider call, and only while that call is about to
+// start. A call whose outcome is unknown is never repeated without marking the message.
+package delivery
+
+import (
+	"strings"
+	"time"
+
+	"github.com/tidings/tidings/internal/catalog"
+	"github.com/tidings/tidings/internal/content"
+	"github.com/tidings/tidings/internal/directory"
+	"github.com/tidings/tidings/internal/key"
+)
+
+// Status is where a message stands.
+type Status string
+
+// The statuses.
+const (
+	Created    Status = "created"
+	Sending    Status = "sending"
+	RetryReady Status = "retry_ready"
+	Sent       Status = "sent_to_provider"
+	Delivered  Status = "delivered"
+	Opened     Status = "opened"
+	Bounced    Status = "bounced"
+	Failed     Status = "failed"
+	Uncertain  Status = "uncertain"
+	Skipped    Status = "skipped"
+	Cancelled  Status = "cancelled"
+)
+
+// Pending reports whether the distributor still has something to do.
+func (s Status) Pending() bool { return s == Sending || s.claimable() }
+
+func (s Status) claimable() bool { return s == Created || s == RetryReady }
+
+func (s Status) reachedProvider() bool {
+	return s == Sent || s == Delivered || s == Opened || s == Bounced
+}
+
+// Reasons why a message was skipped, waits or failed. A template's failures add their own.
+const (
+	ReasonNotFound           = "RECIPIENT_NOT_FOUND"
+	ReasonInactive           = "RECIPIENT_INACTIVE"
+	ReasonNoLinks            = "NO_LINKS"
+	ReasonNoAddress          = "NO_ADDRESS"
+	ReasonInvalidAddress     = "INVALID_ADDRESS"
+	ReasonChannelUnavailable = "CHANNEL_UNAVAILABLE"
+	ReasonHeld               = "HELD"
+	ReasonNoProvider         = "NO_PROVIDER"
+	ReasonNoSender           = "NO_SENDER"
+	ReasonProviderDown       = "PROVIDER_UNAVAILABLE"
+	ReasonDeferred           = "DEFERRED"
+	ReasonRejected           = "REJECTED"
+	ReasonRetriesExhausted   = "RETRIES_EXHAUSTED"
+	ReasonOutcomeUnknown     = "OUTCOME_UNKNOWN"
+	ReasonContentMissing     = "CONTENT_MISSING"
+	ReasonConflict           = "VERSION_CONFLICT"
+	ReasonOperator           = "BY_OPERATOR"
+)
+
+// Message is the record of one recipient on one channel.
+type Message struct {
+	ID string `json:"id"`
+	Identity
+	Address   string    `json:"address,omitempty"`
+	CreatedAt time.Time `json:"createdAt"`
+	// Position is the recipient's place in the chunk, from which the content is made.
+	Position    int  `json:"-"`
+	InDirectory bool `json:"-"`
+	Sensitive   bool `json:"sensitive,omitempty"`
+	State
+	// ETag is the store's mark of the state that was read.
+	ETag string `json:"-"`
+}
+
+// Identity is the part of a message that a retry must reproduce exactly.
+type Identity struct {
+	BusinessUnit string          `json:"businessUnit"`
+	Notification string          `json:"notification"`
+	Type         string          `json:"type"`
+	Recipient    directory.Ref   `json:"recipient"`
+	Source       content.Source  `json:"source"`
+	Channel      catalog.Channel `json:"channel"`
+	Template     string          `json:"template,omitempty" doc:"The text used and its version, such as invoice-issued@3."`
+	Locale       string          `json:"locale,omitempty"`
+}
+
+// State is the part of a message that changes.
+type State struct {
+	Status            Status    `json:"status"`
+	Reason            string    `json:"reason,omitempty"`
+	Detail            string    `json:"detail,omitempty"`
+	Provider          string    `json:"provider,omitempty"`
+	ProviderMessageID string    `json:"providerMessageId,omitempty"`
+	PossibleDuplicate bool      `json:"possibleDuplicate"`
+	UpdatedAt         time.Time `json:"updatedAt"`
+	DueAt             time.Time `json:"dueAt,omitzero" doc:"When it is next tried; while sending, when it is checked."`
+	// Attempts ends with the present claim while the message is sending.
+	Attempts []Attempt `json:"-"`
+	// Unknowns counts the attempts that may or may not have gone.
+	Unknowns int `json:"-"`
+	// Deferrals counts the provider's refusals for now, the first of which came at DeferredAt.
+	Deferrals  int       `json:"-"`
+	DeferredAt time.Time `json:"-"`
+}
+
+// Attempt is one claim and what came of it.
+type Attempt struct {
+	Claim     string    `json:"claim"`
+	Provider  string    `json:"provider"`
+	From      string    `json:"from,omitempty"`
+	StartedAt time.Time `json:"startedAt"`
+	EndedAt   time.Time `json:"endedAt,omitzero"`
+	Outcome   Outcome   `json:"outcome,omitempty" enum:"accepted,deferred,rejected,unavailable,unknown"`
+	Detail    string    `json:"detail,omitempty"`
+}
+
+// MessageID derives a message's id. It reads chunk, then the source's partition, then the row, so that
+// a store can keep a chunk's messages together, or find one in its partition, from the id alone.
+func MessageID(chunk string, of Identity) string {
+	const partitionLength, rowLength = 12, 16
+	source := of.Source.String()
+	return chunk + "-" + key.Derive(of.BusinessUnit, source)[:partitionLength] +
+		key.Derive(of.Notification, of.Recipient.String(), source, string(of.Channel))[:rowLength]
+}
+
+// Chunk returns the id of the chunk that the message was made from.
+func (m *Message) Chunk() string { return m.ID[:strings.LastIndexByte(m.ID, '-')] }
+
+// Now returns the present as records keep it.
+func Now() time.Time { return time.Now().UTC().Truncate(time.Millisecond) }

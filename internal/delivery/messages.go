@@ -1,0 +1,124 @@
+package delivery
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"strings"
+
+	"github.com/tidings/tidings/internal/access"
+	"github.com/tidings/tidings/internal/address"
+	"github.com/tidings/tidings/internal/catalog"
+	"github.com/tidings/tidings/internal/content"
+	"github.com/tidings/tidings/internal/directory"
+	"github.com/tidings/tidings/internal/page"
+	"github.com/tidings/tidings/internal/problem"
+	"github.com/tidings/tidings/internal/render"
+	"github.com/tidings/tidings/internal/work"
+)
+
+// Messages answers what became of messages, and lets an operator retry or cancel them.
+type Messages struct {
+	Store   Store
+	Content *content.Store
+	Catalog *catalog.Catalog
+	Ready   *work.List
+}
+
+// Content is a message as its recipient sees it.
+type Content struct {
+	render.Output
+	Attachments []content.Attachment `json:"attachments,omitempty"`
+}
+
+// Trace is a message with its whole story.
+type Trace struct {
+	Message
+	Attempts []Attempt `json:"attempts"`
+	Content  *Content  `json:"content,omitempty" doc:"Absent for a sensitive type, a skip, and a template that failed."`
+}
+
+// List returns the messages that match, among those that the caller may see.
+func (m *Messages) List(ctx context.Context, who access.Principal, f Filter, p page.Request) (page.Of[*Message], error) {
+	if err := f.resolve(who); err != nil {
+		return page.Of[*Message]{}, err
+	}
+	return m.Store.List(ctx, f, p)
+}
+
+// resolve confines the filter to the caller, and spells its values as messages do.
+func (f *Filter) resolve(who access.Principal) error {
+	if _, ok := content.ParseSource(f.Source); f.Source != "" && !ok {
+		return problem.Invalid("source", "must be a type and an id, such as invoice:42")
+	}
+	if _, ok := directory.ParseRef(f.Recipient); f.Recipient != "" && !ok {
+		return problem.Invalid("recipient", "must be a kind and an id, such as account:7")
+	}
+	// A plus sign that was not escaped in a query arrives as a space.
+	if email, err := address.Email(strings.ReplaceAll(strings.TrimSpace(f.Address), " ", "+")); err == nil {
+		f.Address = email
+	} else if phone, err := address.Phone("+"+strings.TrimLeft(f.Address, " +"), ""); err == nil {
+		f.Address = phone
+	}
+	var err error
+	f.BusinessUnit, err = who.Narrow(f.BusinessUnit)
+	return err
+}
+
+func (m *Messages) find(ctx context.Context, who access.Principal, id string) (*Message, error) {
+	found, err := m.Store.Get(ctx, []string{id})
+	if message := found[id]; message != nil && who.Sees(message.BusinessUnit) {
+		return message, nil
+	}
+	return nil, cmp.Or[error](err, problem.NotFound("message %q", id))
+}
+
+// Trace returns a message with its attempts, and its content made again from the frozen plan.
+func (m *Messages) Trace(ctx context.Context, who access.Principal, id string) (*Trace, error) {
+	message, err := m.find(ctx, who, id)
+	if err != nil {
+		return nil, err
+	}
+	trace := &Trace{Message: *message, Attempts: append([]Attempt{}, message.Attempts...)}
+	trace.Content, err = m.contentOf(ctx, message)
+	if _, unrenderable := errors.AsType[*render.Failure](err); unrenderable || problem.Is(err, problem.CodeNotFound) {
+		return trace, nil
+	}
+	return trace, err
+}
+
+// contentOf reports a message that has no content to show as not found.
+func (m *Messages) contentOf(ctx context.Context, message *Message) (*Content, error) {
+	none := problem.NotFound("the content of message %q", message.ID)
+	if message.Sensitive || message.Status == Skipped {
+		return nil, none
+	}
+	chunks, err := m.Content.Chunks(ctx, []string{message.Chunk()})
+	chunk := chunks[message.Chunk()]
+	if chunk == nil {
+		return nil, cmp.Or[error](err, none)
+	}
+	composer, err := content.NewComposer(ctx, m.Catalog, chunk)
+	if err != nil {
+		return nil, err
+	}
+	output, err := composer.Render(message.Position, message.Channel)
+	if err != nil {
+		return nil, err
+	}
+	return &Content{Output: output, Attachments: composer.Attachments(message.Position, message.Channel)}, nil
+}
+
+// Attachment returns one of a message's files, counted from zero.
+func (m *Messages) Attachment(ctx context.Context, who access.Principal, id string, index int) (File, error) {
+	trace, err := m.Trace(ctx, who, id)
+	if err != nil {
+		return File{}, err
+	}
+	if trace.Content == nil || index < 0 || index >= len(trace.Content.Attachments) {
+		return File{}, problem.NotFound("attachment %d of message %q", index, id)
+	}
+	file := File{Attachment: trace.Content.Attachments[index]}
+	file.Content, err = m.Content.File(ctx, trace.Notification, file.Attachment)
+	return file, err
+}

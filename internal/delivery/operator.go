@@ -1,0 +1,146 @@
+package delivery
+
+import (
+	"context"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/tidings/tidings/internal/access"
+	"github.com/tidings/tidings/internal/content"
+	"github.com/tidings/tidings/internal/key"
+	"github.com/tidings/tidings/internal/page"
+	"github.com/tidings/tidings/internal/problem"
+	"github.com/tidings/tidings/internal/work"
+)
+
+// changeWindow is how long an operator's change may take before its row falls due unprompted.
+const changeWindow = 30 * time.Second
+
+// Selection is the messages that a bulk action is for.
+type Selection struct {
+	Filter
+	DryRun           bool `json:"dryRun,omitempty" doc:"Count the messages and change nothing."`
+	IncludeUncertain bool `json:"includeUncertain,omitempty" doc:"Also retry messages that may have gone. Filtering on that status does the same."`
+}
+
+// Tally is the result of a bulk action.
+type Tally struct {
+	Matched int  `json:"matched" doc:"Messages that match and are in a state that the action applies to."`
+	Changed int  `json:"changed"`
+	DryRun  bool `json:"dryRun"`
+}
+
+// action is what an operator does to messages in certain states.
+type action struct {
+	name  string
+	from  []Status
+	apply transition
+}
+
+func retrying(from ...Status) action { return action{"retried", from, requeue(from...)} }
+
+var cancelling = action{"cancelled", []Status{Created, RetryReady}, end(Cancelled, ReasonOperator, "")}
+
+// appliesTo leaves out a sensitive message whose sending has ended, as its content is gone.
+func (a action) appliesTo(m *Message) bool {
+	return slices.Contains(a.from, m.Status) && (!m.Sensitive || m.Status.Pending())
+}
+
+// Retry sends one message again that failed, was cancelled, is uncertain, or waits for its next attempt.
+func (m *Messages) Retry(ctx context.Context, who access.Principal, id string) (*Message, error) {
+	return m.actOnOne(ctx, who, id, retrying(Failed, Uncertain, Cancelled, RetryReady))
+}
+
+// Cancel ends one message that has not gone yet.
+func (m *Messages) Cancel(ctx context.Context, who access.Principal, id string) (*Message, error) {
+	return m.actOnOne(ctx, who, id, cancelling)
+}
+
+// RetryAll retries the failed and waiting messages that match. Uncertain and cancelled ones must be asked for.
+func (m *Messages) RetryAll(ctx context.Context, who access.Principal, s Selection) (Tally, error) {
+	from := []Status{Failed, RetryReady}
+	if s.IncludeUncertain || s.Status == Uncertain {
+		from = append(from, Uncertain)
+	}
+	if s.Status == Cancelled {
+		from = append(from, Cancelled)
+	}
+	return m.actOnAll(ctx, who, s, retrying(from...))
+}
+
+// CancelAll cancels the messages that match and have not gone yet.
+func (m *Messages) CancelAll(ctx context.Context, who access.Principal, s Selection) (Tally, error) {
+	return m.actOnAll(ctx, who, s, cancelling)
+}
+
+func (m *Messages) actOnOne(ctx context.Context, who access.Principal, id string, a action) (*Message, error) {
+	message, err := m.find(ctx, who, id)
+	if err != nil {
+		return nil, err
+	}
+	if a.appliesTo(message) {
+		if changed, err := m.act(ctx, []*Message{message}, a); err != nil || changed == 1 {
+			return message, err
+		}
+	}
+	if slices.Contains(a.from, message.Status) {
+		return nil, problem.New(problem.CodeWrongState, "the content of this sensitive message is erased; send a new notification")
+	}
+	return nil, problem.New(problem.CodeWrongState, "a message that is %s cannot be %s", message.Status, a.name)
+}
+
+func (m *Messages) actOnAll(ctx context.Context, who access.Principal, s Selection, a action) (Tally, error) {
+	tally := Tally{DryRun: s.DryRun}
+	if s.Filter == (Filter{}) {
+		return tally, problem.Invalid("status", "give at least one filter, so that a slip cannot reach every message")
+	}
+	if err := s.resolve(who); err != nil {
+		return tally, err
+	}
+	for p := (page.Request{Limit: content.ChunkSize}); ; {
+		listed, err := m.Store.List(ctx, s.Filter, p)
+		if err != nil {
+			return tally, err
+		}
+		matched := slices.DeleteFunc(listed.Items, func(message *Message) bool { return !a.appliesTo(message) })
+		if tally.Matched += len(matched); !s.DryRun && len(matched) > 0 {
+			changed, err := m.act(ctx, matched, a)
+			if tally.Changed += changed; err != nil {
+				return tally, err
+			}
+		}
+		if p.Cursor = listed.NextCursor; p.Cursor == "" {
+			return tally, nil
+		}
+	}
+}
+
+// act gives each chunk a row of its own before its messages change, so that none is ever pending
+// without one. The rows wait until the change is stored, or long enough that it never will be.
+func (m *Messages) act(ctx context.Context, messages []*Message, a action) (int, error) {
+	change, deadline := "change:"+key.New(), time.Now().Add(changeWindow)
+	perChunk := map[string]int{}
+	var items []work.Item
+	for _, message := range messages {
+		if perChunk[message.Chunk()]++; perChunk[message.Chunk()] == 1 {
+			items = append(items, work.Item{
+				Flow: work.Flow{Unit: message.BusinessUnit}, Key: change + ":" + message.Chunk(),
+				Stage: work.Deliver, Subject: message.Chunk(), NotBefore: deadline, WaitsFor: change,
+			})
+		}
+	}
+	for i := range items {
+		items[i].Lane = work.LaneFor(perChunk[items[i].Subject])
+	}
+	if err := m.Ready.Add(ctx, items...); err != nil {
+		return 0, err
+	}
+	inTime, cancel := context.WithDeadline(ctx, deadline.Add(-changeWindow/2))
+	defer cancel()
+	changed, err := commitAll(inTime, m.Store, messages, a.apply)
+	if err != nil {
+		return changed, err
+	}
+	return changed, m.Ready.Wake(ctx, change, math.MaxInt32)
+}

@@ -1,0 +1,86 @@
+package delivery
+
+import (
+	"context"
+	"net/mail"
+	"slices"
+	"time"
+
+	"github.com/tidings/tidings/internal/catalog"
+	"github.com/tidings/tidings/internal/content"
+	"github.com/tidings/tidings/internal/render"
+)
+
+// Provider is an outside service that takes messages.
+type Provider interface {
+	// Open gets ready to send. It comes before the claim, so an error here costs no message anything.
+	Open(ctx context.Context) (Session, error)
+}
+
+// Session sends one message at a time. It bounds its own waits: a shutdown lets a call finish.
+type Session interface {
+	Send(ctx context.Context, m *Outgoing) Result
+	// Usable reports whether the session can take another message.
+	Usable() bool
+	Close()
+}
+
+// Outgoing is a message ready for the wire.
+type Outgoing struct {
+	ID string
+	// MessageID is the email header's value, less its brackets. It is the same on every attempt.
+	MessageID    string
+	BusinessUnit string
+	Channel      catalog.Channel
+	From, To     mail.Address
+	// OwnSender says that From is the business unit's, so that its refusal is no outage of the provider.
+	OwnSender bool
+	render.Output
+	Files []File
+}
+
+// File is an attachment with its bytes.
+type File struct {
+	content.Attachment
+	Content []byte `json:"-"`
+}
+
+// Outcome is how a provider call ended.
+type Outcome string
+
+// The outcomes.
+const (
+	Accepted Outcome = "accepted"
+	// Deferred is a refusal of this message for now.
+	Deferred Outcome = "deferred"
+	// Rejected is a refusal of this message for good.
+	Rejected Outcome = "rejected"
+	// Unavailable means that nothing went, and nothing else would: the provider is down or misconfigured.
+	Unavailable Outcome = "unavailable"
+	// Unknown means that the message may have gone.
+	Unknown Outcome = "unknown"
+)
+
+// Result is a provider's answer. Its Detail holds no secret.
+type Result struct {
+	Outcome           Outcome
+	ProviderMessageID string
+	Detail            string
+	// RetryAfter is the provider's hint on a deferral.
+	RetryAfter time.Duration
+}
+
+// Route is a provider with the messages that it serves.
+type Route struct {
+	Name, Kind string
+	Channels   []catalog.Channel
+	// BusinessUnits is empty for a provider that serves all.
+	BusinessUnits []string
+	From          mail.Address
+	Concurrency   int
+	Provider      Provider
+}
+
+func (r *Route) serves(unit string, channel catalog.Channel) bool {
+	return slices.Contains(r.Channels, channel) && (len(r.BusinessUnits) == 0 || slices.Contains(r.BusinessUnits, unit))
+}

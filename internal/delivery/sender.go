@@ -1,0 +1,249 @@
+package delivery
+
+import (
+	"context"
+	"errors"
+	"net/mail"
+	"strings"
+	"time"
+
+	"github.com/tidings/tidings/internal/address"
+	"github.com/tidings/tidings/internal/catalog"
+	"github.com/tidings/tidings/internal/content"
+	"github.com/tidings/tidings/internal/key"
+	"github.com/tidings/tidings/internal/render"
+	"github.com/tidings/tidings/internal/work"
+)
+
+const (
+	// shutdownGrace is how long a stopping sender keeps trying to record a result.
+	shutdownGrace = 20 * time.Second
+	// crowdedPause is the wait of a sender that a provider turned away while others are connected.
+	crowdedPause = 5 * time.Second
+)
+
+// sender has at most one message on the wire. It hands in each result together with its next claim.
+type sender struct {
+	*station
+	session Session
+	// answered is the job whose result is still to be stored.
+	answered *job
+	result   *step
+}
+
+func (s *sender) work() {
+	for {
+		if j := s.take(); j != nil {
+			s.send(j)
+			continue
+		}
+		s.record(nil)
+		if !s.rest() {
+			s.disconnect()
+			return
+		}
+	}
+}
+
+func (s *sender) send(j *job) {
+	if s.session != nil && !s.session.Usable() {
+		s.disconnect()
+	}
+	outgoing, err := s.prepare(j)
+	if outgoing != nil && s.session == nil {
+		s.record(nil)
+		if !s.connect(j) {
+			return
+		}
+	}
+	if outgoing != nil {
+		err = s.askAgain(j)
+	}
+	if err != nil || outgoing == nil || j.Verdict != (Verdict{}) {
+		s.record(nil)
+		if err != nil {
+			j.abandon(err)
+		} else {
+			j.done()
+		}
+		return
+	}
+
+	attempt := Attempt{Claim: key.New(), Provider: s.route.Name, From: outgoing.From.Address}
+	claim := &step{message: j.Message, apply: s.distributor.Policy.claim(attempt)}
+	if err := s.record(claim); err != nil {
+		j.abandon(err)
+		return
+	}
+	if !claim.applied {
+		j.done()
+		return
+	}
+	_, domain, _ := strings.Cut(j.Attempts[0].From, "@")
+	outgoing.MessageID = j.ID + "@" + domain
+	result := s.call(j, attempt.Claim, outgoing)
+	if result.Outcome == Unavailable {
+		j.Verdict = s.reportOutage(result.Detail)
+	} else {
+		s.reportAnswer()
+	}
+	s.answered, s.result = j, &step{message: j.Message, apply: s.distributor.Policy.settle(attempt.Claim, result)}
+}
+
+// prepare renders the job's message. It returns nil, with the cause on the job, when it cannot go.
+func (s *sender) prepare(j *job) (*Outgoing, error) {
+	composer := j.run.composer
+	out := &Outgoing{
+		ID: j.ID, BusinessUnit: j.BusinessUnit, Channel: j.Channel, From: s.route.From,
+		To: mail.Address{Name: composer.Targets[j.Position].Name, Address: j.Address},
+	}
+	var err error
+	out.Output, err = composer.Render(j.Position, j.Channel)
+	if err == nil {
+		err = s.attach(out, j)
+	}
+	if err == nil && j.Channel == catalog.Email {
+		err = s.chooseSender(out)
+	}
+	if failure, ok := errors.AsType[*render.Failure](err); ok {
+		j.failure = Verdict{Reason: string(failure.Kind), Detail: failure.Message}
+		return nil, nil //nolint:nilnil // the cause is on the job
+	}
+	switch {
+	case errors.Is(err, content.ErrMissing):
+		j.failure = Verdict{Reason: ReasonContentMissing, Detail: err.Error()}
+	case err != nil:
+		return nil, err
+	case j.Channel == catalog.Email && out.From.Address == "":
+		j.Verdict = Verdict{Reason: ReasonNoSender, Detail: "neither the provider nor the business unit has a from address", WaitsFor: waitsForSetup}
+	default:
+		return out, nil
+	}
+	return nil, nil //nolint:nilnil // the cause is on the job
+}
+
+func (s *sender) attach(out *Outgoing, j *job) error {
+	for _, a := range j.run.composer.Attachments(j.Position, j.Channel) {
+		bytes, err := s.distributor.Content.File(s.ctx, j.Notification, a)
+		if err != nil {
+			return err
+		}
+		out.Files = append(out.Files, File{Attachment: a, Content: bytes})
+	}
+	return nil
+}
+
+// chooseSender reads the business unit as it is now, so that mending a refused sender frees its messages.
+func (s *sender) chooseSender(out *Outgoing) error {
+	unit, err := s.distributor.People.Unit(s.ctx, out.BusinessUnit)
+	if err == nil && unit != nil && unit.From != "" {
+		out.From, err = address.Mailbox(unit.From)
+		out.OwnSender = true
+	}
+	return err
+}
+
+// askAgain puts the job through the gates once more if anything changed while it was queued.
+func (s *sender) askAgain(j *job) error {
+	if err := s.ctx.Err(); err != nil || j.revision == s.distributor.Revision() {
+		return err
+	}
+	return ask(s.ctx, s.distributor.Gates, []*Candidate{&j.Candidate})
+}
+
+// connect opens a session. If it cannot, it gives the job away.
+func (s *sender) connect(j *job) bool {
+	session, err := s.route.Provider.Open(s.ctx)
+	switch {
+	case err == nil:
+		s.session = session
+		s.countSession(1)
+		return true
+	case s.ctx.Err() != nil:
+		j.done()
+	case s.countSession(0) > 0:
+		// The provider limits connections, and those that it allowed can do the work.
+		s.push(j.run.item.Lane, []*job{j})
+		work.Pause(s.ctx, min(crowdedPause, s.distributor.Policy.RetryBackoff))
+	default:
+		j.Verdict = s.reportOutage(err.Error())
+		j.done()
+	}
+	return false
+}
+
+func (s *sender) disconnect() {
+	if s.session != nil {
+		s.session.Close()
+		s.session = nil
+		s.countSession(-1)
+	}
+}
+
+// call sends, and renews the claim for as long as that takes.
+func (s *sender) call(j *job, claim string, outgoing *Outgoing) Result {
+	lasting := context.WithoutCancel(s.ctx)
+	policy, answered, stopped := s.distributor.Policy, make(chan struct{}), make(chan struct{})
+	renewal := time.AfterFunc(policy.ClaimLease/3, func() {
+		defer close(stopped)
+		for {
+			renew := &step{message: j.Message, apply: policy.renew(claim)}
+			if err := commit(lasting, s.distributor.Store, true, renew); err != nil {
+				s.distributor.Log.Warn("a claim could not be renewed", "message", outgoing.ID, "error", err)
+			}
+			select {
+			case <-answered:
+				return
+			case <-time.After(policy.ClaimLease / 3):
+			}
+		}
+	})
+	result := s.session.Send(lasting, outgoing)
+	if !renewal.Stop() {
+		close(answered)
+		<-stopped
+	}
+	return result
+}
+
+// record stores the last result, if one is waiting, and a claim, if one is given, in one write.
+func (s *sender) record(claim *step) error {
+	var steps []*step
+	if s.result != nil {
+		steps = append(steps, s.result)
+	}
+	if claim != nil {
+		steps = append(steps, claim)
+	}
+	err := s.persist(steps)
+	if s.answered != nil {
+		if err != nil {
+			s.answered.abandon(err)
+		} else {
+			s.answered.done()
+		}
+		s.answered, s.result = nil, nil
+	}
+	return err
+}
+
+// persist outlasts a store that is away: the write is retried, never the send.
+func (s *sender) persist(steps []*step) error {
+	var giveUp time.Time
+	for failures := 0; ; failures++ {
+		err := commit(context.WithoutCancel(s.ctx), s.distributor.Store, failures > 0, steps...)
+		if err == nil {
+			return nil
+		}
+		if failures == 0 {
+			s.distributor.Log.Warn("a message's state could not be stored; trying again", "error", err)
+		}
+		if s.ctx.Err() != nil && giveUp.IsZero() {
+			giveUp = time.Now().Add(shutdownGrace)
+		}
+		if !giveUp.IsZero() && time.Now().After(giveUp) {
+			return err
+		}
+		time.Sleep(work.Backoff(10*time.Millisecond, failures, time.Second))
+	}
+}

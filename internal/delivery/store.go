@@ -1,0 +1,137 @@
+package delivery
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/tidings/tidings/internal/catalog"
+	"github.com/tidings/tidings/internal/content"
+	"github.com/tidings/tidings/internal/page"
+)
+
+// Store keeps messages under the ids that they come with. No batch is atomic, but each is applied in order.
+type Store interface {
+	// Ensure inserts the messages that are absent and changes no other.
+	// It returns the ids of those that are stored with another Identity.
+	Ensure(ctx context.Context, messages []*Message) (conflicts []string, err error)
+	// Advance writes each message's State if its ETag is still the stored one, and then gives it its new ETag.
+	// Claims and results are both written this way. After an error, any of the writes may have happened.
+	Advance(ctx context.Context, messages []*Message) (written []bool, err error)
+	// Get leaves out the ids that are absent.
+	Get(ctx context.Context, ids []string) (map[string]*Message, error)
+	// Pending returns the messages of the chunks whose status is pending.
+	Pending(ctx context.Context, chunks []string) ([]*Message, error)
+	// Count tallies a notification's messages from their rows.
+	Count(ctx context.Context, notification string) (map[Status]int, error)
+	// List returns the newest first, or those of one notification by id.
+	List(ctx context.Context, f Filter, p page.Request) (page.Of[*Message], error)
+}
+
+// Filter selects messages. All that it names must match.
+type Filter struct {
+	BusinessUnit string          `json:"businessUnit,omitempty" format:"id"`
+	Notification string          `json:"notification,omitempty" format:"id"`
+	Source       string          `json:"source,omitempty" maxLength:"257" doc:"Such as invoice:42."`
+	Recipient    string          `json:"recipient,omitempty" maxLength:"300" doc:"Such as account:7."`
+	Address      string          `json:"address,omitempty" maxLength:"300" doc:"An email address in any letter case, or a phone number."`
+	Status       Status          `json:"status,omitempty" enum:"created,sending,retry_ready,sent_to_provider,delivered,opened,bounced,failed,uncertain,skipped,cancelled"`
+	Type         string          `json:"type,omitempty" format:"id"`
+	Channel      catalog.Channel `json:"channel,omitempty" enum:"email,sms,inApp"`
+	Provider     string          `json:"provider,omitempty" format:"id"`
+	Reason       string          `json:"reason,omitempty" format:"id"`
+	From         time.Time       `json:"from,omitzero" doc:"Created at or after."`
+	To           time.Time       `json:"to,omitzero" doc:"Created before."`
+}
+
+// step is a transition waiting to be stored.
+type step struct {
+	message *Message
+	apply   transition
+	applied bool
+}
+
+// commit stores steps, and leaves each message as it is stored. A step that loses a race is
+// applied again to the winner's state. After an error, commit again only with stale set.
+func commit(ctx context.Context, store Store, stale bool, steps ...*step) error {
+	for open := steps; len(open) > 0; stale = true {
+		if stale {
+			if err := reread(ctx, store, open); err != nil {
+				return err
+			}
+		}
+		now := Now()
+		var changing []*step
+		var next []*Message
+		for _, s := range open {
+			changed := *s.message
+			if s.applied = false; s.apply(&changed.State, now) {
+				changed.UpdatedAt = now
+				changing, next = append(changing, s), append(next, &changed)
+			}
+		}
+		if next == nil {
+			return nil
+		}
+		written, err := store.Advance(ctx, next)
+		if err != nil {
+			return err
+		}
+		open = nil
+		for i, s := range changing {
+			if s.applied = written[i]; s.applied {
+				*s.message = *next[i]
+			} else {
+				open = append(open, s)
+			}
+		}
+	}
+	return nil
+}
+
+func reread(ctx context.Context, store Store, steps []*step) error {
+	ids := make([]string, len(steps))
+	for i, s := range steps {
+		ids[i] = s.message.ID
+	}
+	stored, err := store.Get(ctx, ids)
+	if err != nil {
+		return err
+	}
+	for _, s := range steps {
+		if stored[s.message.ID] == nil {
+			return fmt.Errorf("message %s is no longer stored", s.message.ID)
+		}
+		*s.message = *stored[s.message.ID]
+	}
+	return nil
+}
+
+// commitAll applies one transition to many messages, and returns how many it changed.
+func commitAll(ctx context.Context, store Store, messages []*Message, apply transition) (int, error) {
+	steps := make([]*step, len(messages))
+	for i, m := range messages {
+		steps[i] = &step{message: m, apply: apply}
+	}
+	err := commitInBatches(ctx, store, steps)
+	return len(slices.DeleteFunc(steps, func(s *step) bool { return !s.applied })), err
+}
+
+func commitInBatches(ctx context.Context, store Store, steps []*step) error {
+	for batch := range slices.Chunk(steps, content.ChunkSize) {
+		if err := commit(ctx, store, false, batch...); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// StopChunk fails the messages of a chunk that have not been claimed. An operator may still retry them.
+func StopChunk(ctx context.Context, store Store, chunk, reason, detail string) error {
+	pending, err := store.Pending(ctx, []string{chunk})
+	if err == nil {
+		_, err = commitAll(ctx, store, pending, end(Failed, reason, detail))
+	}
+	return err
+}

@@ -1,0 +1,200 @@
+package delivery
+
+import (
+	"slices"
+	"time"
+
+	"github.com/tidings/tidings/internal/problem"
+	"github.com/tidings/tidings/internal/work"
+)
+
+const (
+	maxAttemptsKept = 20
+	maxDetailBytes  = 400
+	longestBackoff  = time.Hour
+)
+
+// Policy is how patient delivery is.
+type Policy struct {
+	// ClaimLease is how long a claim lasts unrenewed, and the wait before the delayed check.
+	ClaimLease time.Duration
+	// RetryBackoff is the first wait after a refusal for now.
+	RetryBackoff time.Duration
+	// GiveUpAfter is how long a provider may keep refusing a message for now.
+	GiveUpAfter time.Duration
+}
+
+// A transition changes a state and reports whether it did. It is applied afresh whenever the
+// stored state turns out to be another, so it must be right for every state, its own result included.
+type transition func(s *State, now time.Time) bool
+
+// claim starts an attempt. For its own holder it renews the claim instead.
+func (p Policy) claim(attempt Attempt) transition {
+	return func(s *State, now time.Time) bool {
+		if p.renew(attempt.Claim)(s, now) {
+			return true
+		}
+		if !s.Status.claimable() || s.DueAt.After(now) || s.attempt(attempt.Claim) >= 0 {
+			return false
+		}
+		attempt.StartedAt = now
+		s.Attempts = append(slices.Clone(s.Attempts), attempt)
+		if len(s.Attempts) > maxAttemptsKept {
+			s.Attempts = slices.Delete(s.Attempts, 1, 2) // the first gives the Message-ID its domain
+		}
+		s.become(Sending, "", "")
+		s.Provider, s.DueAt = attempt.Provider, now.Add(p.ClaimLease)
+		s.PossibleDuplicate = s.Unknowns > 0
+		return true
+	}
+}
+
+func (p Policy) renew(claim string) transition {
+	return func(s *State, now time.Time) bool {
+		if !s.isHeldBy(claim) {
+			return false
+		}
+		s.DueAt = now.Add(p.ClaimLease)
+		return true
+	}
+}
+
+// settle records a provider's answer. Under a claim that has expired, only an acceptance counts.
+func (p Policy) settle(claim string, r Result) transition {
+	return func(s *State, now time.Time) bool {
+		if !s.isHeldBy(claim) {
+			return r.Outcome == Accepted && s.acceptLate(claim, r, now)
+		}
+		s.endAttempt(len(s.Attempts)-1, r, now)
+		switch r.Outcome {
+		case Accepted:
+			s.become(Sent, "", "")
+			s.ProviderMessageID = r.ProviderMessageID
+		case Rejected:
+			s.fail(ReasonRejected, r.Detail)
+		case Deferred:
+			p.deferRetry(s, r, now)
+		case Unavailable:
+			s.become(RetryReady, ReasonProviderDown, r.Detail)
+		case Unknown:
+			s.become(Sending, ReasonOutcomeUnknown, r.Detail)
+			s.DueAt = now.Add(p.ClaimLease)
+			s.Unknowns++
+		}
+		return true
+	}
+}
+
+func (s *State) acceptLate(claim string, r Result, now time.Time) bool {
+	i := s.attempt(claim)
+	if s.Status.reachedProvider() && (i < 0 || s.Attempts[i].Outcome == Accepted) {
+		return false
+	}
+	if i >= 0 {
+		s.endAttempt(i, r, now)
+	}
+	if !s.Status.reachedProvider() {
+		s.become(Sent, "", "")
+		s.ProviderMessageID = r.ProviderMessageID
+	}
+	return true
+}
+
+func (p Policy) deferRetry(s *State, r Result, now time.Time) {
+	if s.Deferrals == 0 {
+		s.DeferredAt = now
+	}
+	if now.Sub(s.DeferredAt) >= p.GiveUpAfter {
+		s.fail(ReasonRetriesExhausted, r.Detail)
+		return
+	}
+	s.become(RetryReady, ReasonDeferred, r.Detail)
+	s.DueAt = now.Add(max(work.Backoff(p.RetryBackoff, s.Deferrals, longestBackoff), min(r.RetryAfter, p.GiveUpAfter)))
+	s.Deferrals++
+}
+
+// check is the delayed check of a claim that ran out, or of an unknown outcome.
+func check(resend bool) transition {
+	return func(s *State, now time.Time) bool {
+		if s.Status != Sending || s.DueAt.After(now) {
+			return false
+		}
+		last := len(s.Attempts) - 1
+		if s.Attempts[last].Outcome == "" {
+			s.endAttempt(last, Result{Outcome: Unknown, Detail: "the sender stopped before it recorded an answer"}, now)
+			s.Unknowns++
+		}
+		next := Uncertain
+		if resend && s.Unknowns == 1 {
+			next = RetryReady
+		}
+		s.become(next, ReasonOutcomeUnknown, s.Attempts[last].Detail)
+		return true
+	}
+}
+
+// end finishes a message that has not been claimed, as failed, skipped or cancelled.
+func end(status Status, reason, detail string) transition {
+	return func(s *State, _ time.Time) bool {
+		if !s.Status.claimable() {
+			return false
+		}
+		if status == Cancelled {
+			s.become(Cancelled, reason, detail)
+		} else {
+			s.stop(status, reason, detail)
+		}
+		return true
+	}
+}
+
+// explain says why a message waits.
+func explain(reason, detail string) transition {
+	return func(s *State, _ time.Time) bool {
+		if !s.Status.claimable() || s.Reason == reason {
+			return false
+		}
+		s.Reason, s.Detail = reason, problem.Excerpt(detail, maxDetailBytes)
+		return true
+	}
+}
+
+// requeue is an operator's retry of a message whose status is one of those given.
+func requeue(from ...Status) transition {
+	return func(s *State, _ time.Time) bool {
+		if !slices.Contains(from, s.Status) {
+			return false
+		}
+		s.become(RetryReady, ReasonOperator, "")
+		s.Deferrals, s.DeferredAt = 0, time.Time{}
+		return true
+	}
+}
+
+func (s *State) become(status Status, reason, detail string) {
+	s.Status, s.Reason, s.Detail, s.DueAt = status, reason, problem.Excerpt(detail, maxDetailBytes), time.Time{}
+}
+
+func (s *State) fail(reason, detail string) { s.stop(Failed, reason, detail) }
+
+// stop does not call a message unsent when an earlier attempt may have gone.
+func (s *State) stop(status Status, reason, detail string) {
+	if s.Unknowns > 0 {
+		status = Uncertain
+	}
+	s.become(status, reason, detail)
+}
+
+func (s *State) attempt(claim string) int {
+	return slices.IndexFunc(s.Attempts, func(a Attempt) bool { return a.Claim == claim })
+}
+
+func (s *State) isHeldBy(claim string) bool {
+	last := len(s.Attempts) - 1
+	return s.Status == Sending && s.Attempts[last].Claim == claim && s.Attempts[last].Outcome == ""
+}
+
+func (s *State) endAttempt(i int, r Result, now time.Time) {
+	s.Attempts = slices.Clone(s.Attempts)
+	s.Attempts[i].EndedAt, s.Attempts[i].Outcome, s.Attempts[i].Detail = now, r.Outcome, problem.Excerpt(r.Detail, maxDetailBytes)
+}

@@ -1,0 +1,213 @@
+package notify
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/tidings/tidings/internal/address"
+	"github.com/tidings/tidings/internal/catalog"
+	"github.com/tidings/tidings/internal/content"
+	"github.com/tidings/tidings/internal/delivery"
+	"github.com/tidings/tidings/internal/directory"
+	"github.com/tidings/tidings/internal/problem"
+)
+
+// people is the part of the directory that a batch of notifications needs.
+type people map[directory.Ref]*directory.Recipient
+
+// lookUp reads everyone whom the drafts name, and then those whom their links lead to.
+func (p *Pipeline) lookUp(ctx context.Context, drafts []*draft) (people, error) {
+	var named, viaLinks []directory.Ref
+	for _, d := range drafts {
+		for _, entry := range d.Request.To {
+			if entry.ID != "" {
+				named = append(named, entry.ref())
+			}
+			if entry.Via != "" {
+				viaLinks = append(viaLinks, entry.ref())
+			}
+		}
+		for _, subscriber := range d.setting.Subscribers {
+			named = append(named, subscriber.Ref())
+		}
+	}
+	found, err := p.People.Recipients(ctx, named)
+	if err != nil {
+		return nil, err
+	}
+	var links []directory.Ref
+	for _, ref := range viaLinks {
+		if r := found[ref]; r != nil {
+			links = append(links, r.Links...)
+		}
+	}
+	linked, err := p.People.Recipients(ctx, links)
+	maps.Copy(found, linked)
+	return found, err
+}
+
+// audience gathers a notification's targets, one for each person and source.
+type audience struct {
+	people  people
+	plan    *content.Plan
+	source  content.Source
+	targets map[identity]content.Target
+	// unnamed are people known only by an address. They come last, as they may turn out to be someone named.
+	unnamed []content.Target
+}
+
+type identity struct {
+	recipient directory.Ref
+	source    content.Source
+}
+
+// targetsOf returns the targets in the order of compareTargets.
+func targetsOf(request *Request, plan *content.Plan, setting catalog.Setting, known people) []content.Target {
+	a := &audience{people: known, plan: plan, source: request.Source, targets: map[identity]content.Target{}}
+	for i := range request.To {
+		a.addEntry(&request.To[i])
+	}
+	for _, subscriber := range setting.Subscribers {
+		if subscriber.Follows(request.Site) {
+			a.add(a.stored(subscriber.Ref()), &Entry{})
+		}
+	}
+	if setting.CopySiteContact && plan.Site.ContactEmail != "" {
+		a.addEntry(&Entry{Name: plan.Site.Name, Email: plan.Site.ContactEmail})
+	}
+	if setting.CopyBusinessUnitContact && plan.Unit.ContactEmail != "" {
+		a.addEntry(&Entry{Name: plan.Unit.Name, Email: plan.Unit.ContactEmail})
+	}
+	a.addUnnamed()
+	return slices.SortedFunc(maps.Values(a.targets), compareTargets)
+}
+
+// compareTargets gives an order that does not depend on who else is there, so that
+// an interrupted plan can go on after the last target that it stored.
+func compareTargets(a, b content.Target) int {
+	return cmp.Or(
+		cmp.Compare(a.Recipient.Kind, b.Recipient.Kind), cmp.Compare(a.Recipient.ID, b.Recipient.ID),
+		cmp.Compare(a.Source.Type, b.Source.Type), cmp.Compare(a.Source.ID, b.Source.ID),
+	)
+}
+
+func (a *audience) addEntry(e *Entry) {
+	switch {
+	case e.ID == "":
+		t := withOwnDetails(content.Target{}, e, a.plan.Unit.Region)
+		id := problem.Excerpt(strings.ToLower(cmp.Or(t.Email, t.Phone)), 254)
+		t.Recipient = directory.Ref{Kind: cmp.Or(e.Kind, directory.Contact), ID: cmp.Or(id, "unknown")}
+		a.unnamed = append(a.unnamed, a.about(t, e))
+	case e.Via != "":
+		a.addLinked(e)
+	default:
+		t := a.stored(e.ref())
+		if e.hasOwnDetails() && t.Skip == delivery.ReasonNotFound {
+			t.Skip = ""
+		}
+		a.add(withOwnDetails(t, e, a.plan.Unit.Region), e)
+	}
+}
+
+func (a *audience) addLinked(e *Entry) {
+	subject := a.stored(e.ref())
+	if subject.Skip == "" && len(a.people[e.ref()].Links) == 0 {
+		subject = content.Target{Recipient: e.ref(), Skip: delivery.ReasonNoLinks}
+	}
+	if subject.Skip != "" {
+		a.add(subject, e)
+		return
+	}
+	reached := 0
+	for _, link := range a.people[e.ref()].Links {
+		// Not even the id of another business unit's recipient may show here.
+		if other := a.people[link]; other == nil || other.In(a.plan.Unit.ID) {
+			a.add(a.stored(link), e)
+			reached++
+		}
+	}
+	if reached == 0 {
+		a.add(content.Target{Recipient: e.ref(), Skip: delivery.ReasonNoLinks}, e)
+	}
+}
+
+// stored returns a recipient of the directory as a target. One of another business unit is as good as absent.
+func (a *audience) stored(ref directory.Ref) content.Target {
+	switch r := a.people[ref]; {
+	case !r.In(a.plan.Unit.ID):
+		return content.Target{Recipient: ref, Skip: delivery.ReasonNotFound}
+	case !r.Active:
+		return content.Target{Recipient: ref, Skip: delivery.ReasonInactive}
+	default:
+		return content.Target{
+			Recipient: ref, InDirectory: true, Name: r.Name, Email: r.Email, Phone: r.Phone,
+			Locale: r.Locale, TimeZone: r.TimeZone, Attributes: r.Attributes,
+		}
+	}
+}
+
+// withOwnDetails keeps an address that cannot be read as it was typed, for the skip to show.
+func withOwnDetails(t content.Target, e *Entry, region string) content.Target {
+	t.Name = cmp.Or(e.Name, t.Name)
+	if e.Email != "" {
+		email, _ := address.Email(e.Email)
+		t.Email = cmp.Or(email, e.Email)
+	}
+	if e.Phone != "" {
+		phone, _ := address.Phone(e.Phone, region)
+		t.Phone = cmp.Or(phone, e.Phone)
+	}
+	return t
+}
+
+// about gives a target what its entry says.
+func (a *audience) about(t content.Target, e *Entry) content.Target {
+	t.Source = cmp.Or(e.Source, a.source, ownSource(t))
+	if t.Skip == "" {
+		t.Data, t.Attachments = e.Data, attachmentsOf(e.Attachments)
+	}
+	return t
+}
+
+func ownSource(t content.Target) content.Source {
+	return content.Source{Type: string(t.Recipient.Kind), ID: t.Recipient.ID}
+}
+
+// add lets the first way that reaches a person stand.
+func (a *audience) add(t content.Target, e *Entry) {
+	t = a.about(t, e)
+	id := identity{t.Recipient, t.Source}
+	if first, present := a.targets[id]; !present || (first.Skip != "" && t.Skip == "") {
+		a.targets[id] = t
+	}
+}
+
+// addUnnamed leaves out an address that already gets this notification about the same source.
+func (a *audience) addUnnamed() {
+	if len(a.unnamed) == 0 {
+		return
+	}
+	type destination struct {
+		email  string
+		source content.Source
+	}
+	destinationOf := func(t content.Target) destination {
+		if t.Source == ownSource(t) {
+			t.Source = a.source
+		}
+		return destination{strings.ToLower(t.Email), t.Source}
+	}
+	reached := map[destination]bool{}
+	for _, t := range a.targets {
+		reached[destinationOf(t)] = reached[destinationOf(t)] || (t.Skip == "" && t.Email != "")
+	}
+	for _, t := range a.unnamed {
+		id := identity{t.Recipient, t.Source}
+		if _, present := a.targets[id]; !present && (t.Phone != "" || !reached[destinationOf(t)]) {
+			a.targets[id] = t
+		}
+	}
+}

@@ -1,0 +1,110 @@
+package notify
+
+import (
+	"context"
+	"errors"
+
+	"github.com/tidings/tidings/internal/access"
+	"github.com/tidings/tidings/internal/catalog"
+	"github.com/tidings/tidings/internal/content"
+	"github.com/tidings/tidings/internal/delivery"
+	"github.com/tidings/tidings/internal/directory"
+	"github.com/tidings/tidings/internal/render"
+)
+
+// maxDryRunBytes bounds the content in one answer. Messages past it are still rendered and judged.
+const maxDryRunBytes = 8 << 20
+
+// Forecaster says which provider would take each message, and what would keep it from going now.
+type Forecaster interface {
+	Forecast(ctx context.Context, messages []*delivery.Message) ([]*delivery.Candidate, error)
+}
+
+// DryRun is what a request would do.
+type DryRun struct {
+	DryRun bool       `json:"dryRun"`
+	Status string     `json:"status" enum:"ready,skipped"`
+	Reason string     `json:"reason,omitempty"`
+	Items  []Forecast `json:"items"`
+}
+
+// Forecast is what one recipient would get on one channel.
+type Forecast struct {
+	Recipient directory.Ref     `json:"recipient"`
+	Source    content.Source    `json:"source"`
+	Channel   catalog.Channel   `json:"channel"`
+	Address   string            `json:"address,omitempty"`
+	Status    string            `json:"status" enum:"ready,waiting,skipped,failed"`
+	Reason    string            `json:"reason,omitempty"`
+	Detail    string            `json:"detail,omitempty"`
+	Provider  string            `json:"provider,omitempty"`
+	Template  string            `json:"template"`
+	Locale    string            `json:"locale"`
+	Content   *delivery.Content `json:"content,omitempty" doc:"Absent for a sensitive type, and after the first 8 MiB."`
+}
+
+// DryRun takes a request through the steps of a real one, and stores nothing.
+func (p *Pipeline) DryRun(ctx context.Context, who access.Principal, request *Request) (DryRun, error) {
+	result := DryRun{DryRun: true, Status: string(Skipped), Items: []Forecast{}}
+	n, _, err := p.draft(ctx, who, "", request)
+	if err == nil {
+		err = p.admit(ctx, n)
+	}
+	if err != nil {
+		return result, err
+	}
+	if result.Reason = n.Reason; n.Phase == Skipped {
+		return result, nil
+	}
+	drafts, err := p.draftPlans(ctx, []*Notification{n})
+	if err != nil {
+		return result, err
+	}
+	if result.Reason = drafts[0].skip; result.Reason != "" {
+		return result, nil
+	}
+	composer, err := content.NewComposer(ctx, p.Catalog, &content.Chunk{Plan: drafts[0].plan, Targets: drafts[0].targets})
+	if err != nil {
+		return result, err
+	}
+	candidates, err := p.Forecast.Forecast(ctx, messagesOf(composer))
+	result.Status = "ready"
+	shown := 0
+	for _, c := range candidates {
+		if ctx.Err() != nil {
+			return result, ctx.Err()
+		}
+		f := forecastOf(composer, c)
+		if f.Content != nil {
+			if shown += len(f.Content.HTML) + len(f.Content.Text); shown > maxDryRunBytes || c.Sensitive {
+				f.Content = nil
+			}
+		}
+		result.Items = append(result.Items, f)
+	}
+	return result, err
+}
+
+func forecastOf(composer *content.Composer, c *delivery.Candidate) Forecast {
+	f := Forecast{
+		Recipient: c.Recipient, Source: c.Source, Channel: c.Channel, Address: c.Address, Template: c.Template, Locale: c.Locale,
+		Status: "ready", Reason: c.Verdict.Reason, Detail: c.Verdict.Detail,
+	}
+	if f.Reason != "" && c.Verdict.WaitsFor == "" {
+		f.Status = string(delivery.Skipped)
+		return f
+	}
+	output, err := composer.Render(c.Position, c.Channel)
+	if failure, ok := errors.AsType[*render.Failure](err); ok {
+		f.Status, f.Reason, f.Detail = string(delivery.Failed), string(failure.Kind), failure.Message
+		return f
+	}
+	f.Content = &delivery.Content{Output: output, Attachments: composer.Attachments(c.Position, c.Channel)}
+	if c.Verdict.WaitsFor != "" {
+		f.Status = "waiting"
+	}
+	if c.Route != nil {
+		f.Provider = c.Route.Name
+	}
+	return f
+}

@@ -1,0 +1,152 @@
+package notify
+
+import (
+	"context"
+	"maps"
+
+	"github.com/tidings/tidings/internal/access"
+	"github.com/tidings/tidings/internal/catalog"
+	"github.com/tidings/tidings/internal/delivery"
+	"github.com/tidings/tidings/internal/directory"
+	"github.com/tidings/tidings/internal/input"
+	"github.com/tidings/tidings/internal/key"
+	"github.com/tidings/tidings/internal/problem"
+	"github.com/tidings/tidings/internal/work"
+)
+
+// Accept makes a notification durable. With an idempotency key, a replay returns the first one.
+func (p *Pipeline) Accept(ctx context.Context, who access.Principal, idempotencyKey string, request *Request) (Summary, error) {
+	n, files, err := p.draft(ctx, who, idempotencyKey, request)
+	if err != nil {
+		return Summary{}, err
+	}
+	refusal := p.admit(ctx, n)
+	var stored *Notification
+	// A replay must succeed though the catalog would now refuse it, and must store no file.
+	if idempotencyKey != "" && (refusal != nil || len(files) > 0) {
+		found, err := p.Store.Get(ctx, []string{n.ID})
+		if err != nil {
+			return Summary{}, err
+		}
+		stored = found[n.ID]
+	}
+	if stored == nil {
+		if refusal != nil {
+			return Summary{}, refusal
+		}
+		if stored, err = p.store(ctx, n, files); err != nil {
+			return Summary{}, err
+		}
+	}
+	if stored.InputHash != n.InputHash {
+		return Summary{}, problem.New(problem.CodeConflict,
+			"this Idempotency-Key made notification %s from another body; nothing was changed", stored.ID)
+	}
+	if stored.Phase != Accepted {
+		return p.summarise(ctx, stored)
+	}
+	// The record is stored, so its row must follow even if the caller has hung up.
+	return stored.summary(nil), p.Ready.Add(context.WithoutCancel(ctx), stored.item())
+}
+
+// draft turns a request into a notification, and returns the bytes of its attachments.
+func (p *Pipeline) draft(ctx context.Context, who access.Principal, idempotencyKey string, request *Request) (*Notification, map[string][]byte, error) {
+	unit, err := who.Unit(request.BusinessUnit)
+	if err == nil {
+		err = directory.New(p.People).RequireUnit(ctx, unit)
+	}
+	if err != nil {
+		return nil, nil, problem.Within("businessUnit", err)
+	}
+	files, err := request.unpack()
+	if err != nil {
+		return nil, nil, err
+	}
+	n := &Notification{
+		ID: NotificationID(unit, idempotencyKey), BusinessUnit: unit, Type: request.Type, Source: request.Source,
+		Lane: work.LaneFor(len(request.To)), CreatedAt: delivery.Now(), SendAt: request.SendAt,
+		Request: request, Progress: Progress{Phase: Accepted},
+	}
+	n.InputHash, err = request.hash()
+	return n, files, err
+}
+
+// NotificationID returns the id of a direct call. Without an idempotency key each call is new.
+func NotificationID(unit, idempotencyKey string) string {
+	if idempotencyKey == "" {
+		return key.New()
+	}
+	return key.Derive("direct", unit, idempotencyKey)
+}
+
+// admit holds a notification against the catalog. It marks one that is skipped, and refuses one that is wrong.
+func (p *Pipeline) admit(ctx context.Context, n *Notification) error {
+	t, _, reason, err := p.typeInForce(ctx, n)
+	if err != nil {
+		return err
+	}
+	if t != nil && (t.Event != nil || t.Reminder != nil) {
+		return problem.New(problem.CodeWrongPath, "%s is made from events, and cannot also be sent directly", t.Key).At("type")
+	}
+	if reason != "" {
+		// The data is not kept: this may be a sensitive type, misspelt.
+		n.Progress, n.Request = Progress{Phase: Skipped, Reason: reason}, nil
+		return nil
+	}
+	if n.Sensitive = t.Sensitive; t.Sensitive && len(n.Request.To) > maxSensitiveEntries {
+		return problem.Invalid("to", "a sensitive type may have %d entries", maxSensitiveEntries)
+	}
+	return checkData(t, n.Request)
+}
+
+// typeInForce returns the notification's type and setting, and the reason if they skip it.
+func (p *Pipeline) typeInForce(ctx context.Context, n *Notification) (*catalog.Current, catalog.Setting, string, error) {
+	t, err := p.Catalog.Type(ctx, n.Type)
+	if t == nil {
+		return nil, catalog.Setting{}, ReasonUnknownType, err
+	}
+	setting, err := p.Catalog.Setting(ctx, n.BusinessUnit, t)
+	if setting.Off {
+		return t, setting, ReasonTypeDisabled, err
+	}
+	return t, setting, "", err
+}
+
+// checkData holds the data that each entry would see against the type's schema.
+func checkData(t *catalog.Current, request *Request) error {
+	if t.Schema == nil {
+		return nil
+	}
+	// The shared data is checked again for each entry that adds to it.
+	const maxValuesChecked = 5_000_000
+	sharedValues, checked := input.Count(map[string]any(request.Data)), 0
+	sharedAlone := len(request.To) == 0
+	for i, entry := range request.To {
+		if len(entry.Data) == 0 {
+			sharedAlone = true
+			continue
+		}
+		if checked += sharedValues; checked > maxValuesChecked {
+			return problem.Invalid("to", "too many entries have data of their own for this much shared data; split the notification")
+		}
+		merged := input.Object{}
+		maps.Copy(merged, request.Data)
+		maps.Copy(merged, entry.Data)
+		if err := t.CheckData(merged); err != nil {
+			return problem.Within(problem.Item("to", i)+".data", err)
+		}
+	}
+	if !sharedAlone {
+		return nil
+	}
+	return problem.Within("data", t.CheckData(request.Data))
+}
+
+func (p *Pipeline) store(ctx context.Context, n *Notification, files map[string][]byte) (*Notification, error) {
+	if len(files) > 0 && n.Phase == Accepted {
+		if err := p.Content.PutFiles(ctx, n.ID, files); err != nil {
+			return nil, err
+		}
+	}
+	return p.Store.Ensure(context.WithoutCancel(ctx), n)
+}

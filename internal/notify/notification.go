@@ -1,0 +1,81 @@
+// Package notify is the pipeline from a request to its messages: the factory accepts it, the
+// scheduler freezes a plan, and the generator makes the messages. Any step may run twice.
+package notify
+
+import (
+	"context"
+	"time"
+
+	"github.com/tidings/tidings/internal/content"
+	"github.com/tidings/tidings/internal/work"
+)
+
+// Phase is how far a notification itself has come. What follows Planned is read from its messages.
+type Phase string
+
+// The phases.
+const (
+	Accepted Phase = "accepted"
+	Planned  Phase = "planned"
+	Skipped  Phase = "skipped"
+	Failed   Phase = "failed"
+)
+
+// Reasons why a whole notification is skipped.
+const (
+	ReasonUnknownType  = "UNKNOWN_TYPE"
+	ReasonTypeDisabled = "TYPE_DISABLED"
+	ReasonNoRecipients = "NO_RECIPIENTS"
+)
+
+// Notification is the record of one "something must be sent".
+type Notification struct {
+	ID           string
+	BusinessUnit string
+	Type         string
+	Source       content.Source
+	// InputHash tells a replay from another request under the same key.
+	InputHash string
+	Sensitive bool
+	Lane      work.Lane
+	CreatedAt time.Time
+	SendAt    time.Time
+	// Request is kept only while the phase is Accepted. After that the plan has all that is needed.
+	Request *Request
+	Progress
+}
+
+// Progress is the part of a notification that changes.
+type Progress struct {
+	Phase          Phase
+	Reason, Detail string
+	// Chunks and Messages are how many the plan has.
+	Chunks, Messages int
+}
+
+// Move is a conditional change of a notification's progress.
+type Move struct {
+	ID   string
+	From Phase
+	To   Progress
+}
+
+// Store keeps notifications under the ids that they come with. No batch is atomic.
+type Store interface {
+	// Ensure inserts the notification if it is absent, and returns the one that is then stored.
+	Ensure(ctx context.Context, n *Notification) (*Notification, error)
+	// Get leaves out the ids that are absent.
+	Get(ctx context.Context, ids []string) (map[string]*Notification, error)
+	// Move changes the notifications that are in the phase expected, and drops their requests.
+	Move(ctx context.Context, moves []Move) (moved []bool, err error)
+	// Unplanned returns up to limit notifications still Accepted that were created from one time until before another, oldest first.
+	Unplanned(ctx context.Context, from, until time.Time, limit int) ([]*Notification, error)
+}
+
+// item returns the notification's row in the ready list.
+func (n *Notification) item() work.Item {
+	return work.Item{
+		Flow: work.Flow{Unit: n.BusinessUnit, Lane: n.Lane},
+		Key:  n.ID, Stage: work.Schedule, Subject: n.ID, NotBefore: n.SendAt,
+	}
+}

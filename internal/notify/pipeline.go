@@ -1,0 +1,32 @@
+package notify
+
+import (
+	"log/slog"
+
+	"github.com/tidings/tidings/internal/catalog"
+	"github.com/tidings/tidings/internal/content"
+	"github.com/tidings/tidings/internal/delivery"
+	"github.com/tidings/tidings/internal/directory"
+	"github.com/tidings/tidings/internal/work"
+)
+
+// Pipeline holds what the factory, the scheduler and the generator share.
+type Pipeline struct {
+	Store    Store
+	Messages delivery.Store
+	Content  *content.Store
+	Catalog  *catalog.Catalog
+	People   directory.Store
+	Ready    *work.List
+	// Forecast says why each message would not go now. It serves dry runs.
+	Forecast Forecaster
+	Log      *slog.Logger
+}
+
+func subjects(items []work.Item) []string {
+	ids := make([]string, len(items))
+	for i, item := range items {
+		ids[i] = item.Subject
+	}
+	return ids
+}

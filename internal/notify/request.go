@@ -1,0 +1,142 @@
+package notify
+
+import (
+	"cmp"
+	"encoding/json"
+	"mime"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/tidings/tidings/internal/content"
+	"github.com/tidings/tidings/internal/directory"
+	"github.com/tidings/tidings/internal/input"
+	"github.com/tidings/tidings/internal/key"
+	"github.com/tidings/tidings/internal/problem"
+)
+
+const (
+	maxAttachmentBytes = 10 << 20
+	// With all their links these still fit one chunk, whose end is when the content is erased.
+	maxSensitiveEntries = 20
+)
+
+// Request is a host's call for a notification.
+//
+// Its JSON is stored and hashed: a new field must be left out when it is empty.
+type Request struct {
+	Type         string         `json:"type" required:"true" format:"id"`
+	BusinessUnit string         `json:"businessUnit,omitempty" format:"id" doc:"The key's own, or default, when absent."`
+	Site         string         `json:"site,omitempty" format:"id"`
+	Source       content.Source `json:"source,omitzero" doc:"What it is about; each recipient by default."`
+	To           []Entry        `json:"to,omitempty" maxItems:"50000" doc:"One entry may stand for a list of one."`
+	Data         input.Object   `json:"data,omitempty" maxBytes:"1048576"`
+	Attachments  []Upload       `json:"attachments,omitempty" maxItems:"100"`
+	SendAt       time.Time      `json:"sendAt,omitzero"`
+}
+
+// Entry names someone to tell: a recipient of the directory, an address, or both.
+type Entry struct {
+	Kind        directory.Kind `json:"kind,omitempty" enum:"account,employee,enterprise-user,attendee,contact" doc:"account by default."`
+	ID          string         `json:"id,omitempty" format:"id"`
+	Via         string         `json:"via,omitempty" enum:"links" doc:"Tell those responsible for this recipient instead."`
+	Name        string         `json:"name,omitempty" maxLength:"300"`
+	Email       string         `json:"email,omitempty" maxLength:"1000"`
+	Phone       string         `json:"phone,omitempty" maxLength:"100"`
+	Source      content.Source `json:"source,omitzero"`
+	Data        input.Object   `json:"data,omitempty" maxBytes:"65536" doc:"Laid over the notification's data, for this entry only."`
+	Attachments []Upload       `json:"attachments,omitempty" maxItems:"100"`
+}
+
+func (e *Entry) ref() directory.Ref { return directory.Ref{Kind: e.Kind, ID: e.ID}.OrAccount() }
+
+func (e *Entry) hasOwnDetails() bool { return e.Name != "" || e.Email != "" || e.Phone != "" }
+
+// Upload is an attachment as a host sends it. Once accepted it has a size and digest in place of its content.
+type Upload struct {
+	Filename    string `json:"filename" required:"true" maxLength:"255"`
+	ContentType string `json:"contentType,omitempty" maxLength:"255" doc:"application/octet-stream by default."`
+	Content     []byte `json:"content,omitempty" required:"true" doc:"Base64. A message may carry 10 MiB."`
+	Size        int    `json:"size,omitempty" hidden:"true"`
+	SHA256      string `json:"sha256,omitempty" hidden:"true"`
+}
+
+func attachmentsOf(uploads []Upload) []content.Attachment {
+	var described []content.Attachment
+	for _, u := range uploads {
+		described = append(described, content.Attachment{
+			Filename: u.Filename, ContentType: cmp.Or(u.ContentType, "application/octet-stream"), Size: u.Size, SHA256: u.SHA256,
+		})
+	}
+	return described
+}
+
+// allAttachments lists the files of the notification and of every entry.
+func (r *Request) allAttachments() []content.Attachment {
+	all := attachmentsOf(r.Attachments)
+	for _, entry := range r.To {
+		all = append(all, attachmentsOf(entry.Attachments)...)
+	}
+	return all
+}
+
+// unpack checks what needs no catalog, and moves the attachments' bytes out of the request, by digest.
+func (r *Request) unpack() (map[string][]byte, error) {
+	files := map[string][]byte{}
+	shared, err := unpackUploads(r.Attachments, 0, files)
+	if err = cmp.Or(checkSource(r.Source), err); err != nil {
+		return nil, err
+	}
+	for i := range r.To {
+		entry := &r.To[i]
+		_, err := unpackUploads(entry.Attachments, shared, files)
+		if err = cmp.Or(entry.check(), checkSource(entry.Source), err); err != nil {
+			return nil, problem.Within(problem.Item("to", i), err)
+		}
+	}
+	return files, nil
+}
+
+func (e *Entry) check() error {
+	switch {
+	case e.Via != "" && (e.ID == "" || e.hasOwnDetails()):
+		return problem.Invalid("via", "needs an id, and no name, email or phone: those would not be the linked people's")
+	case e.ID == "" && e.Email == "" && e.Phone == "":
+		return problem.Invalid("id", "give an id, an email or a phone")
+	}
+	return nil
+}
+
+func checkSource(s content.Source) error {
+	if strings.Contains(s.Type, ":") {
+		return problem.Invalid("source.type", "must not contain a colon, which separates it from the id")
+	}
+	return nil
+}
+
+// unpackUploads returns size plus that of the uploads.
+func unpackUploads(uploads []Upload, size int, files map[string][]byte) (int, error) {
+	for i := range uploads {
+		u, field := &uploads[i], problem.Item("attachments", i)
+		if strings.ContainsFunc(u.Filename, unicode.IsControl) {
+			return 0, problem.Invalid(field+".filename", "must not contain control characters")
+		}
+		mediaType, _, err := mime.ParseMediaType(u.ContentType)
+		if u.ContentType != "" && (err != nil || !strings.Contains(mediaType, "/")) {
+			return 0, problem.Invalid(field+".contentType", "must be a media type such as application/pdf")
+		}
+		if size += len(u.Content); size > maxAttachmentBytes {
+			return 0, problem.Invalid(field+".content", "brings a message's attachments above %d MiB", maxAttachmentBytes>>20)
+		}
+		u.Size, u.SHA256 = len(u.Content), key.Digest(u.Content)
+		files[u.SHA256], u.Content = u.Content, nil
+	}
+	return size, nil
+}
+
+// hash covers what the caller said and nothing else. The business unit is left out, being part of the id.
+func (r Request) hash() (string, error) {
+	r.BusinessUnit = ""
+	canonical, err := json.Marshal(r)
+	return key.Digest(canonical), err
+}

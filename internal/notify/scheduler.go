@@ -1,0 +1,204 @@
+package notify
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/tidings/tidings/internal/catalog"
+	"github.com/tidings/tidings/internal/content"
+	"github.com/tidings/tidings/internal/delivery"
+	"github.com/tidings/tidings/internal/directory"
+	"github.com/tidings/tidings/internal/work"
+)
+
+// draft is a notification's plan as the catalog and directory would have it now.
+type draft struct {
+	*Notification
+	plan    content.Plan
+	setting catalog.Setting
+	targets []content.Target
+	// skip is the reason, if any, why there is nothing to plan.
+	skip string
+}
+
+// Schedule is the work.Handler that freezes plans.
+func (p *Pipeline) Schedule(ctx context.Context, items []work.Item, report func(work.Item, work.Outcome)) error {
+	stored, err := p.Store.Get(ctx, subjects(items))
+	if err != nil {
+		return err
+	}
+	var accepted []*Notification
+	for _, n := range stored {
+		if n.Phase == Accepted {
+			accepted = append(accepted, n)
+		}
+	}
+	if err := p.plan(ctx, accepted); err != nil {
+		return err
+	}
+	for _, item := range items {
+		switch n := stored[item.Subject]; {
+		case n == nil:
+			err = fmt.Errorf("notification %s is not stored", item.Subject)
+		case n.Phase == Accepted: // another worker moved it first, and the next pass reads how
+		case n.Phase == Skipped:
+			report(item, work.Outcome{})
+		default:
+			if err := p.addLaterChunks(ctx, n); err != nil {
+				return err
+			}
+			item.Subject = content.ChunkID(n.ID, 0)
+			report(item, work.Outcome{Next: work.Generate})
+		}
+	}
+	return err
+}
+
+// addLaterChunks gives a row to each chunk but the first, which takes over the notification's own.
+func (p *Pipeline) addLaterChunks(ctx context.Context, n *Notification) error {
+	var items []work.Item
+	for index := 1; index < n.Chunks; index++ {
+		id := content.ChunkID(n.ID, index)
+		items = append(items, work.Item{Flow: work.Flow{Unit: n.BusinessUnit, Lane: work.Bulk}, Key: id, Stage: work.Generate, Subject: id})
+	}
+	if items == nil {
+		return nil
+	}
+	return p.Ready.Add(ctx, items...)
+}
+
+// plan freezes or skips each notification, and updates those whose change it was the first to store.
+func (p *Pipeline) plan(ctx context.Context, notifications []*Notification) error {
+	if len(notifications) == 0 {
+		return nil
+	}
+	drafts, err := p.draftPlans(ctx, notifications)
+	if err != nil {
+		return err
+	}
+	firsts, err := p.freezeFirstChunks(ctx, drafts)
+	if err != nil {
+		return err
+	}
+	moves := make([]Move, len(drafts))
+	for i, d := range drafts {
+		moves[i] = Move{ID: d.ID, From: Accepted, To: Progress{Phase: Skipped, Reason: d.skip}}
+		if first := firsts[content.ChunkID(d.ID, 0)]; first != nil {
+			moves[i].To, err = p.freezeRest(ctx, d, first)
+		} else {
+			err = p.Content.DeleteFiles(ctx, d.ID, d.Request.allAttachments())
+		}
+		if err != nil {
+			return err
+		}
+	}
+	moved, err := p.Store.Move(ctx, moves)
+	for i := range moved {
+		if moved[i] {
+			drafts[i].Progress = moves[i].To
+		}
+	}
+	return err
+}
+
+func (p *Pipeline) draftPlans(ctx context.Context, notifications []*Notification) ([]*draft, error) {
+	drafts := make([]*draft, len(notifications))
+	for i, n := range notifications {
+		var err error
+		if drafts[i], err = p.draftPlan(ctx, n); err != nil {
+			return nil, err
+		}
+	}
+	known, err := p.lookUp(ctx, drafts)
+	if err != nil {
+		return nil, err
+	}
+	for _, d := range drafts {
+		if d.targets = targetsOf(d.Request, &d.plan, d.setting, known); len(d.targets) == 0 && d.skip == "" {
+			d.skip = ReasonNoRecipients
+		}
+	}
+	return drafts, nil
+}
+
+func (p *Pipeline) draftPlan(ctx context.Context, n *Notification) (*draft, error) {
+	t, setting, skip, err := p.typeInForce(ctx, n)
+	if err != nil {
+		return nil, err
+	}
+	unit, err := p.People.Unit(ctx, n.BusinessUnit)
+	if err != nil {
+		return nil, err
+	}
+	d := &draft{Notification: n, setting: setting, skip: skip, plan: content.Plan{
+		Notification: n.ID, Unit: *unit, Site: directory.Site{ID: n.Request.Site}, Data: n.Request.Data,
+		Attachments: attachmentsOf(n.Request.Attachments), Sensitive: n.Sensitive, FrozenAt: delivery.Now(),
+	}}
+	if n.Sensitive {
+		d.setting = catalog.Setting{} // whatever the type has become since
+	}
+	if n.Request.Site != "" {
+		site, err := p.People.Site(ctx, n.BusinessUnit, n.Request.Site)
+		if err != nil {
+			return nil, err
+		} else if site != nil {
+			d.plan.Site = *site
+		}
+	}
+	if t != nil {
+		d.plan.Sensitive = n.Sensitive || t.Sensitive
+		d.plan.Templates, err = p.Catalog.Pin(ctx, n.BusinessUnit, t)
+	}
+	return d, err
+}
+
+// freezeFirstChunks returns the first chunks that stand. One stored by an earlier pass wins, even over a skip.
+func (p *Pipeline) freezeFirstChunks(ctx context.Context, drafts []*draft) (map[string]*content.Chunk, error) {
+	var skipped []string
+	var proposed []*content.Chunk
+	for _, d := range drafts {
+		if d.skip != "" {
+			skipped = append(skipped, content.ChunkID(d.ID, 0))
+		} else {
+			proposed = append(proposed, chunkOf(d.plan, 0, d.targets))
+		}
+	}
+	firsts, err := p.Content.Chunks(ctx, skipped)
+	if err != nil {
+		return nil, err
+	}
+	standing, err := p.Content.Freeze(ctx, proposed)
+	for _, chunk := range standing {
+		firsts[chunk.ID()] = chunk
+	}
+	return firsts, err
+}
+
+// freezeRest continues from whichever chunks stand, so that no target is in two or in none.
+func (p *Pipeline) freezeRest(ctx context.Context, d *draft, first *content.Chunk) (Progress, error) {
+	kit, err := p.Catalog.Kit(ctx, d.BusinessUnit, first.Plan.Templates)
+	if err != nil {
+		return Progress{}, err
+	}
+	chunk, targets, remaining := first, len(first.Targets), d.targets
+	for chunk.More {
+		after, found := slices.BinarySearchFunc(remaining, chunk.Targets[len(chunk.Targets)-1], compareTargets)
+		if found {
+			after++
+		}
+		remaining = remaining[after:]
+		standing, err := p.Content.Freeze(ctx, []*content.Chunk{chunkOf(first.Plan, chunk.Index+1, remaining)})
+		if err != nil {
+			return Progress{}, err
+		}
+		chunk = standing[0]
+		targets += len(chunk.Targets)
+	}
+	return Progress{Phase: Planned, Chunks: chunk.Index + 1, Messages: targets * len(kit.Type.Channels.List())}, nil
+}
+
+func chunkOf(plan content.Plan, index int, remaining []content.Target) *content.Chunk {
+	size := min(len(remaining), content.ChunkSize)
+	return &content.Chunk{Plan: plan, Index: index, Targets: remaining[:size], More: size < len(remaining)}
+}
