@@ -2,8 +2,8 @@
 // and names the field at fault when it cannot.
 //
 // Fields are named by their json tag and checked against these tags, from which
-// the OpenAPI document is also made: required, enum, maxLength, maxItems,
-// minimum, maximum, and format:"id" for an id of the host's.
+// the OpenAPI document is also made: required, enum, maxLength, maxItems, maxBytes,
+// minimum, maximum, default:"true", hidden, and format:"id" for an id of the host's.
 package input
 
 import (
@@ -78,6 +78,9 @@ func assignStruct(node any, into reflect.Value) error {
 	}
 	for _, f := range fields {
 		value := given[f.name]
+		if value == nil && f.defaultTrue {
+			value = true
+		}
 		if value == nil {
 			if f.required {
 				return problem.Invalid(f.name, "is required")

@@ -2,6 +2,7 @@ package input
 
 import (
 	"cmp"
+	"iter"
 	"reflect"
 	"slices"
 	"strconv"
@@ -19,6 +20,7 @@ const MaxIDLength = 128
 // rules are what a field's tags demand. A zero limit is no limit.
 type rules struct {
 	required, id        bool
+	defaultTrue         bool
 	enum                []string
 	maxLength, maxItems int
 	maxBytes            int
@@ -38,14 +40,29 @@ func fieldsOf(structType reflect.Type) []*field {
 		return cached.([]*field)
 	}
 	var fields []*field
-	for _, f := range reflect.VisibleFields(structType) {
-		name, _, _ := strings.Cut(f.Tag.Get("json"), ",")
-		if name != "" && name != "-" {
-			fields = append(fields, &field{name: name, index: f.Index, rules: rulesOf(f.Tag)})
-		}
+	for name, f := range Fields(structType) {
+		fields = append(fields, &field{name: name, index: f.Index, rules: rulesOf(f.Tag)})
 	}
 	fieldCache.Store(structType, fields)
 	return fields
+}
+
+// Fields yields the fields that input can set, by name. Those of a struct tagged inline count as the parent's.
+func Fields(structType reflect.Type) iter.Seq2[string, reflect.StructField] {
+	return func(yield func(string, reflect.StructField) bool) {
+		for _, f := range reflect.VisibleFields(structType) {
+			name, _, _ := strings.Cut(f.Tag.Get("json"), ",")
+			if f.Tag.Get("inline") != "" {
+				for name, inner := range Fields(f.Type) {
+					if inner.Index = slices.Concat(f.Index, inner.Index); !yield(name, inner) {
+						return
+					}
+				}
+			} else if name != "" && name != "-" && f.Tag.Get("hidden") == "" && !yield(name, f) {
+				return
+			}
+		}
+	}
 }
 
 func rulesOf(tag reflect.StructTag) rules {
@@ -54,13 +71,14 @@ func rulesOf(tag reflect.StructTag) rules {
 		return number
 	}
 	r := rules{
-		required:  tag.Get("required") == "true",
-		id:        tag.Get("format") == "id",
-		maxLength: limit("maxLength"),
-		maxItems:  cmp.Or(limit("maxItems"), limit("maxProperties")),
-		maxBytes:  limit("maxBytes"),
-		minimum:   limit("minimum"),
-		maximum:   limit("maximum"),
+		required:    tag.Get("required") == "true",
+		id:          tag.Get("format") == "id",
+		defaultTrue: tag.Get("default") == "true",
+		maxLength:   limit("maxLength"),
+		maxItems:    cmp.Or(limit("maxItems"), limit("maxProperties")),
+		maxBytes:    limit("maxBytes"),
+		minimum:     limit("minimum"),
+		maximum:     limit("maximum"),
 	}
 	if enum := tag.Get("enum"); enum != "" {
 		r.enum = strings.Split(enum, ",")

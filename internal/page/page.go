@@ -1,6 +1,12 @@
 // Package page holds the shape that every list has.
 package page
 
+import (
+	"slices"
+
+	"github.com/tidings/tidings/internal/problem"
+)
+
 // DefaultLimit is the size of a page that names none.
 const DefaultLimit = 100
 
@@ -32,11 +38,17 @@ func All[T any](items []T) Of[T] {
 	return Of[T]{Items: items}
 }
 
-// Map converts the items of a page.
-func Map[T, U any](p Of[T], convert func(T) U) Of[U] {
-	items := make([]U, len(p.Items))
-	for i, item := range p.Items {
-		items[i] = convert(item)
+// Slice returns one page of a short list that is held in memory. Its cursor is an item's key.
+func Slice[T any](items []T, r Request, keyOf func(T) string) (Of[T], error) {
+	if r.Cursor != "" {
+		last := slices.IndexFunc(items, func(item T) bool { return keyOf(item) == r.Cursor })
+		if last < 0 {
+			return Of[T]{}, problem.Invalid("cursor", "is not a cursor of this list, or its item is gone")
+		}
+		items = items[last+1:]
 	}
-	return Of[U]{Items: items, NextCursor: p.NextCursor}
+	if len(items) <= r.Size() {
+		return All(items), nil
+	}
+	return Of[T]{Items: items[:r.Size()], NextCursor: keyOf(items[r.Size()-1])}, nil
 }

@@ -1,0 +1,93 @@
+package api
+
+import (
+	"context"
+	"mime"
+	"net/http"
+	"reflect"
+
+	"github.com/tidings/tidings/internal/access"
+	"github.com/tidings/tidings/internal/delivery"
+	"github.com/tidings/tidings/internal/input"
+	"github.com/tidings/tidings/internal/page"
+	"github.com/tidings/tidings/internal/problem"
+	"github.com/tidings/tidings/internal/provider/preview"
+)
+
+type messageQuery struct {
+	delivery.Filter
+	page.Request
+}
+
+type attachmentPath struct {
+	byID
+	Index int `json:"index" doc:"Counted from zero."`
+}
+
+type download delivery.File
+
+func (d download) respond(w http.ResponseWriter) {
+	w.Header().Set("Content-Type", d.ContentType)
+	w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": d.Filename}))
+	w.Header().Set("X-Content-Type-Options", "nosniff")
+	_, _ = w.Write(d.Content) // it fails only when the caller has gone
+}
+
+func (s *server) messageRoutes() {
+	handle(s, route{pattern: "GET /v1/messages", id: "listMessages", summary: "Find messages, newest first"},
+		func(ctx context.Context, c *call[messageQuery, none]) (page.Of[*delivery.Message], error) {
+			return s.Messages.List(ctx, c.who, c.params.Filter, c.params.Request)
+		})
+	handle(s, route{pattern: "GET /v1/messages/{id}", id: "getMessage", summary: "Get a message with its attempts and content"},
+		func(ctx context.Context, c *call[byID, none]) (*delivery.Trace, error) {
+			return s.Messages.Trace(ctx, c.who, c.params.ID)
+		})
+	handle(s, route{pattern: "GET /v1/messages/{id}/attachments/{index}", id: "getAttachment", summary: "Download one of a message's attachments"},
+		func(ctx context.Context, c *call[attachmentPath, none]) (download, error) {
+			file, err := s.Messages.Attachment(ctx, c.who, c.params.ID, c.params.Index)
+			return download(file), err
+		})
+	handle(s, route{pattern: "POST /v1/messages/{id}/retry", id: "retryMessage", summary: "Send a failed, uncertain or cancelled message again"},
+		func(ctx context.Context, c *call[byID, none]) (*delivery.Message, error) {
+			return s.Messages.Retry(ctx, c.who, c.params.ID)
+		})
+	handle(s, route{pattern: "POST /v1/messages/{id}/cancel", id: "cancelMessage", summary: "Cancel a message that has not gone"},
+		func(ctx context.Context, c *call[byID, none]) (*delivery.Message, error) {
+			return s.Messages.Cancel(ctx, c.who, c.params.ID)
+		})
+	handle(s, route{pattern: "POST /v1/messages/retry", id: "retryMessages", optionalBody: true,
+		summary: "Retry the messages that match; the filters may be in the query or the body"}, inBulk(s.Messages.RetryAll))
+	handle(s, route{pattern: "POST /v1/messages/cancel", id: "cancelMessages", optionalBody: true,
+		summary: "Cancel the messages that match; the filters may be in the query or the body"}, inBulk(s.Messages.CancelAll))
+
+	handle(s, route{pattern: "GET /v1/preview", id: "listPreview", summary: "See the latest messages of a server with no provider"},
+		func(_ context.Context, c *call[page.Request, none]) (page.Of[*preview.Message], error) {
+			return page.Slice(s.Preview.Latest(c.who.Sees), c.params, func(m *preview.Message) string { return m.ID })
+		})
+	handle(s, route{pattern: "GET /v1/providers", id: "listProviders", summary: "See whether each provider is available"},
+		func(_ context.Context, c *call[page.Request, none]) (page.Of[delivery.Health], error) {
+			if err := c.who.RequireInstallation("see the providers"); err != nil {
+				return page.Of[delivery.Health]{}, err
+			}
+			return page.Slice(s.Providers(), c.params, func(h delivery.Health) string { return h.Name })
+		})
+}
+
+type bulkCall = call[delivery.Selection, delivery.Selection]
+
+func inBulk(act func(context.Context, access.Principal, delivery.Selection) (delivery.Tally, error)) func(context.Context, *bulkCall) (delivery.Tally, error) {
+	return func(ctx context.Context, c *bulkCall) (delivery.Tally, error) {
+		query, body := reflect.ValueOf(c.params), reflect.ValueOf(&c.body).Elem()
+		for name, field := range input.Fields(query.Type()) {
+			given, merged := query.FieldByIndex(field.Index), body.FieldByIndex(field.Index)
+			if given.IsZero() {
+				continue
+			}
+			if !merged.IsZero() && !merged.Equal(given) {
+				return delivery.Tally{}, problem.Invalid(name, "differs between the query and the body")
+			}
+			merged.Set(given)
+		}
+		return act(ctx, c.who, c.body)
+	}
+}

@@ -1,0 +1,55 @@
+package api
+
+import (
+	"errors"
+	"net/http"
+
+	"github.com/tidings/tidings/internal/problem"
+)
+
+const (
+	codeMethodNotAllowed problem.Code = "METHOD_NOT_ALLOWED"
+	codeUnavailable      problem.Code = "UNAVAILABLE"
+)
+
+var statuses = map[problem.Code]int{
+	problem.CodeMalformed:    http.StatusBadRequest,
+	problem.CodeUnauthorized: http.StatusUnauthorized,
+	problem.CodeForbidden:    http.StatusForbidden,
+	problem.CodeNotFound:     http.StatusNotFound,
+	codeMethodNotAllowed:     http.StatusMethodNotAllowed,
+	problem.CodeConflict:     http.StatusConflict,
+	problem.CodeWrongState:   http.StatusConflict,
+	problem.CodeTooLarge:     http.StatusRequestEntityTooLarge,
+	problem.CodeInvalid:      http.StatusUnprocessableEntity,
+	problem.CodeWrongPath:    http.StatusUnprocessableEntity,
+	codeUnavailable:          http.StatusServiceUnavailable,
+}
+
+// Problem is an error in the form of RFC 9457.
+type Problem struct {
+	Title  string       `json:"title"`
+	Status int          `json:"status"`
+	Code   problem.Code `json:"code" doc:"A stable name, such as INVALID_INPUT or VERSION_CONFLICT."`
+	Detail string       `json:"detail"`
+	Field  string       `json:"field,omitempty" doc:"The field at fault, such as to[2].email."`
+	Line   int          `json:"line,omitempty" doc:"The line at fault, within that field's template or else the body."`
+}
+
+func (s *server) writeError(w http.ResponseWriter, r *http.Request, err error) {
+	p, theirs := errors.AsType[*problem.Error](err)
+	if !theirs {
+		if r.Context().Err() == nil {
+			s.Log.Error("a call failed", "route", r.Pattern, "error", err)
+		}
+		p = problem.New(codeUnavailable, "the server could not do this now, and its log says why; try again, with the same Idempotency-Key if there was one")
+		w.Header().Set("Retry-After", "1")
+	}
+	if p.Code == problem.CodeUnauthorized {
+		w.Header().Set("WWW-Authenticate", "Bearer")
+	}
+	status := statuses[p.Code]
+	writeAs(w, "application/problem+json", status, Problem{
+		Title: http.StatusText(status), Status: status, Code: p.Code, Detail: p.Error(), Field: p.Field, Line: p.Line,
+	})
+}

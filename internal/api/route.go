@@ -1,0 +1,158 @@
+package api
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"net/http"
+	"net/url"
+	"regexp"
+	"strings"
+
+	"github.com/tidings/tidings/internal/access"
+	"github.com/tidings/tidings/internal/input"
+	"github.com/tidings/tidings/internal/problem"
+)
+
+const defaultBodyLimit = 1 << 20
+
+// route describes one operation.
+type route struct {
+	pattern, id, summary string
+	status               int // 200 by default
+	bodyLimit            int64
+	optionalBody         bool
+	header               string // a header that is read as a parameter
+	// answers gives the type for each status, where the handler's own type is any.
+	answers map[int]any
+}
+
+// none stands for absent parameters, body or answer.
+type none struct{}
+
+// call is an authenticated request whose parameters and body have been read and checked.
+type call[Params, Body any] struct {
+	who    access.Principal
+	params Params
+	body   Body
+}
+
+// responder is an answer that writes itself.
+type responder interface {
+	respond(w http.ResponseWriter)
+}
+
+var pathParameter = regexp.MustCompile(`\{(\w+)\}`)
+
+func (r route) pathParameters() []string {
+	var names []string
+	for _, match := range pathParameter.FindAllStringSubmatch(r.pattern, -1) {
+		names = append(names, match[1])
+	}
+	return names
+}
+
+// handle serves a route and documents it, both from the types of its handler.
+func handle[Params, Body, Answer any](s *server, r route, handler func(context.Context, *call[Params, Body]) (Answer, error)) {
+	r.status, r.bodyLimit = cmp.Or(r.status, http.StatusOK), cmp.Or(r.bodyLimit, defaultBodyLimit)
+	document[Params, Body, Answer](s.openAPI, r)
+	inPath := r.pathParameters()
+	s.mux.HandleFunc(r.pattern, func(w http.ResponseWriter, request *http.Request) {
+		var c call[Params, Body]
+		var answer Answer
+		var err error
+		if c.who, err = s.authenticate(request); err == nil {
+			err = readParameters(request, inPath, r.header, &c.params)
+		}
+		if _, bodiless := any(&c.body).(*none); err == nil && !bodiless {
+			err = readBody(w, request, r, &c.body)
+		}
+		if err == nil {
+			answer, err = handler(request.Context(), &c)
+		}
+		if err != nil {
+			s.writeError(w, request, err)
+			return
+		}
+		switch answer := any(answer).(type) {
+		case none:
+			w.WriteHeader(http.StatusNoContent)
+		case responder:
+			answer.respond(w)
+		default:
+			writeJSON(w, r.status, answer)
+		}
+	})
+}
+
+func (s *server) authenticate(request *http.Request) (access.Principal, error) {
+	scheme, secret, _ := strings.Cut(request.Header.Get("Authorization"), " ")
+	if secret = strings.TrimSpace(secret); !strings.EqualFold(scheme, "Bearer") || secret == "" {
+		return access.Principal{}, problem.New(problem.CodeUnauthorized, "send an API key in the header Authorization: Bearer <key>")
+	}
+	if err := s.Refresh(request.Context()); err != nil {
+		return access.Principal{}, err
+	}
+	return s.Keys.Authenticate(request.Context(), secret)
+}
+
+// readParameters refuses a name that it does not know: a misspelt dryRun or filter must not do the real thing.
+func readParameters(request *http.Request, inPath []string, header string, into any) error {
+	query, err := url.ParseQuery(request.URL.RawQuery)
+	if err != nil {
+		return problem.Invalid("query", "cannot be read: %s", err)
+	}
+	if header != "" && len(request.Header.Values(header)) > 0 {
+		query[header] = request.Header.Values(header)
+	}
+	tree := map[string]any{}
+	for name, values := range query {
+		switch {
+		case len(values) > 1:
+			return problem.Invalid(problem.Excerpt(name, 100), "is given more than once")
+		case values[0] != "":
+			tree[name] = input.Word{Text: values[0]}
+		case name == "dryRun":
+			tree[name] = true
+		}
+	}
+	for _, name := range inPath {
+		tree[name] = input.Word{Text: request.PathValue(name)}
+	}
+	return input.Assign(tree, into)
+}
+
+func readBody(w http.ResponseWriter, request *http.Request, r route, into any) error {
+	var body []byte
+	var err error
+	if request.ContentLength <= r.bodyLimit {
+		body, err = io.ReadAll(http.MaxBytesReader(w, request.Body, r.bodyLimit))
+	}
+	_, overran := errors.AsType[*http.MaxBytesError](err)
+	switch {
+	case overran || request.ContentLength > r.bodyLimit:
+		return problem.New(problem.CodeTooLarge, "the body is larger than %d MiB", r.bodyLimit>>20)
+	case err != nil:
+		return problem.New(problem.CodeMalformed, "the body did not arrive whole")
+	case len(body) == 0 && r.optionalBody:
+		return nil
+	case len(body) == 0:
+		return problem.New(problem.CodeMalformed, "a JSON body is needed")
+	}
+	return input.JSON(body, into)
+}
+
+func writeJSON(w http.ResponseWriter, status int, value any) {
+	writeAs(w, "application/json", status, value)
+}
+
+func writeAs(w http.ResponseWriter, contentType string, status int, value any) {
+	w.Header().Set("Content-Type", contentType)
+	w.Header().Set("X-Content-Type-Options", "nosniff")
+	w.WriteHeader(status)
+	encoder := json.NewEncoder(w)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(value) // it fails only when the caller has gone
+}

@@ -1,0 +1,106 @@
+// Package app wires the services to their backends, and starts and stops them.
+package app
+
+import (
+	"context"
+	"log/slog"
+	"net/mail"
+	"sync"
+	"time"
+
+	"github.com/tidings/tidings/internal/access"
+	"github.com/tidings/tidings/internal/api"
+	"github.com/tidings/tidings/internal/catalog"
+	"github.com/tidings/tidings/internal/content"
+	"github.com/tidings/tidings/internal/delivery"
+	"github.com/tidings/tidings/internal/directory"
+	"github.com/tidings/tidings/internal/notify"
+	"github.com/tidings/tidings/internal/provider/preview"
+	"github.com/tidings/tidings/internal/work"
+)
+
+// Options is what an App needs beside its backends.
+type Options struct {
+	AdminKey string
+	// Routes are the providers. With none, messages go to the local preview.
+	Routes []delivery.Route
+	Policy delivery.Policy
+	// Lease is how long the work of a process that died stays untouched.
+	Lease time.Duration
+	Log   *slog.Logger
+}
+
+// App is one process's services and workers.
+type App struct {
+	api.Services
+	backends    *Backends
+	ready       *work.List
+	distributor *delivery.Distributor
+}
+
+// New wires an App. It does no work until it is run.
+func New(ctx context.Context, b *Backends, o Options) (*App, error) {
+	mailbox := &preview.Mailbox{}
+	if len(o.Routes) == 0 {
+		o.Routes = []delivery.Route{{
+			Name: "preview", Kind: "preview", Channels: []catalog.Channel{catalog.Email, catalog.SMS},
+			From: mail.Address{Address: "preview@tidings.invalid"}, Concurrency: 16, Provider: mailbox,
+		}}
+	}
+	people, types, frozen := directory.New(b.Directory), catalog.New(b.Catalog, b.Directory), content.NewStore(b.Blobs)
+	ready := work.NewList(b.Ready, b.Queue, o.Lease, o.Log)
+	holds := &delivery.Holds{Store: b.Holds, Units: people, Routes: o.Routes, Ready: ready}
+	distributor := &delivery.Distributor{
+		Store: b.Messages, Content: frozen, Catalog: types, People: b.Directory, Ready: ready, Routes: o.Routes,
+		Gates: []delivery.Gate{holds, delivery.RecipientGate{People: b.Directory}}, Revision: b.DB.Revision, Policy: o.Policy, Log: o.Log,
+	}
+	pipeline := &notify.Pipeline{
+		Store: b.Notifications, Messages: b.Messages, Content: frozen, Catalog: types, People: b.Directory,
+		Ready: ready, Forecast: distributor, Log: o.Log,
+	}
+	a := &App{backends: b, ready: ready, distributor: distributor, Services: api.Services{
+		Keys: access.NewKeys(b.DB.Keys(), people, o.AdminKey), Directory: people, Catalog: types, Notifications: pipeline,
+		Messages: &delivery.Messages{Store: b.Messages, Content: frozen, Catalog: types, Ready: ready},
+		Holds:    holds, Providers: distributor.Providers, Preview: mailbox, Refresh: b.DB.Refresh, Ready: b.DB.Ping, Log: o.Log,
+	}}
+	ready.Handle(work.Schedule, a.refreshed(pipeline.Schedule))
+	ready.Handle(work.Generate, pipeline.Generate)
+	ready.Handle(work.Deliver, a.refreshed(distributor.Handle))
+	return a, types.Seed(ctx)
+}
+
+// refreshed lets a handler see the settings and holds that other processes wrote before it began.
+func (a *App) refreshed(handler work.Handler) work.Handler {
+	return func(ctx context.Context, items []work.Item, report func(work.Item, work.Outcome)) error {
+		if err := a.Refresh(ctx); err != nil {
+			return err
+		}
+		return handler(ctx, items, report)
+	}
+}
+
+// Start begins the work. After ctx ends, wait returns once the provider calls under way are recorded.
+// It returns earlier only with an error.
+func (a *App) Start(ctx context.Context) (wait func() error) {
+	const refreshEvery = 500 * time.Millisecond
+	ctx, stop := context.WithCancel(ctx)
+	waitForSenders := a.distributor.Start(ctx)
+	var background sync.WaitGroup
+	var err error
+	background.Go(func() { a.Notifications.KeepRepairing(ctx, a.backends.DB) })
+	background.Go(func() {
+		// So that a hold placed elsewhere also stops messages that are already queued here.
+		for work.Pause(ctx, refreshEvery) {
+			_ = a.Refresh(ctx) // the ready list reports a database that is away
+		}
+	})
+	background.Go(func() {
+		defer stop()
+		err = a.ready.Run(ctx)
+	})
+	return func() error {
+		background.Wait()
+		waitForSenders()
+		return err
+	}
+}

@@ -1,0 +1,69 @@
+package app
+
+import (
+	"context"
+	"log/slog"
+
+	"github.com/tidings/tidings/internal/blob"
+	"github.com/tidings/tidings/internal/catalog"
+	"github.com/tidings/tidings/internal/delivery"
+	"github.com/tidings/tidings/internal/directory"
+	"github.com/tidings/tidings/internal/notify"
+	"github.com/tidings/tidings/internal/queue"
+	"github.com/tidings/tidings/internal/queue/river"
+	"github.com/tidings/tidings/internal/store/sqldb"
+	"github.com/tidings/tidings/internal/work"
+)
+
+// Backends is where things are kept. No transaction spans two of them, so each can be replaced alone.
+type Backends struct {
+	DB            *sqldb.DB
+	Directory     directory.Store
+	Catalog       catalog.Store
+	Holds         delivery.HoldStore
+	Ready         work.Store
+	Notifications notify.Store
+	Messages      delivery.Store
+	Blobs         blob.Store
+	Queue         queue.Queue
+
+	closeQueue func()
+}
+
+// OpenBackends opens PostgreSQL when a URL is given, and else SQLite in the data folder.
+func OpenBackends(ctx context.Context, databaseURL, dataFolder string, log *slog.Logger) (*Backends, error) {
+	if databaseURL == "" {
+		db, err := sqldb.OpenSQLite(ctx, dataFolder)
+		if err != nil {
+			return nil, err
+		}
+		return backendsOn(db, queue.NewMemory(), func() {}), nil
+	}
+	config, err := sqldb.PostgresConfig(databaseURL)
+	if err != nil {
+		return nil, err
+	}
+	db, err := sqldb.OpenPostgres(ctx, databaseURL)
+	if err != nil {
+		return nil, err
+	}
+	q, err := river.Open(ctx, config, log)
+	if err != nil {
+		_ = db.Close()
+		return nil, err
+	}
+	return backendsOn(db, q, q.Close), nil
+}
+
+func backendsOn(db *sqldb.DB, q queue.Queue, closeQueue func()) *Backends {
+	return &Backends{
+		DB: db, Directory: db.Directory(), Catalog: db.Catalog(), Holds: db.Holds(), Ready: db.Ready(),
+		Notifications: db.Notifications(), Messages: db.Messages(), Blobs: db.Blobs(), Queue: q, closeQueue: closeQueue,
+	}
+}
+
+// Close must follow the end of all work.
+func (b *Backends) Close() error {
+	b.closeQueue()
+	return b.DB.Close()
+}

@@ -1,0 +1,152 @@
+package app
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"net"
+	"net/http"
+	"os"
+	"time"
+
+	"github.com/tidings/tidings/internal/access"
+	"github.com/tidings/tidings/internal/api"
+	"github.com/tidings/tidings/internal/catalog"
+	"github.com/tidings/tidings/internal/config"
+	"github.com/tidings/tidings/internal/delivery"
+	"github.com/tidings/tidings/internal/demo"
+	"github.com/tidings/tidings/internal/page"
+	"github.com/tidings/tidings/internal/work"
+)
+
+const requestGrace = 15 * time.Second
+
+// Server is what `tidings serve` was asked to run.
+type Server struct {
+	Config     config.Config
+	DataFolder string
+	Demo       bool
+	Logs       io.Writer
+	// Started is called once the server is listening, with a new admin key if it made one.
+	Started func(url, newKey string)
+}
+
+// Serve runs until ctx ends, and then stops cleanly: no message is left uncertain.
+func (s Server) Serve(ctx context.Context) (err error) {
+	log := newLogger(s.Config, s.Logs)
+	if s.Config.Inbox != nil || s.Config.Redis != "" {
+		log.Warn("inbox and redis have no effect: this version has no in-app inbox")
+	}
+	routes, err := routesOf(s.Config)
+	if err != nil {
+		return err
+	}
+	listener, err := (&net.ListenConfig{}).Listen(ctx, "tcp", s.Config.Listen)
+	if err != nil {
+		return fmt.Errorf("%w; choose another address with --listen", err)
+	}
+	defer listener.Close()
+	backends, err := OpenBackends(ctx, s.Config.Database, s.DataFolder, log)
+	if err != nil {
+		return err
+	}
+	defer func() { err = cmp.Or(err, backends.Close()) }()
+	d := s.Config.Delivery
+	a, err := New(ctx, backends, Options{AdminKey: s.Config.AdminKey, Routes: routes, Lease: work.DefaultLease, Log: log, Policy: delivery.Policy{
+		ClaimLease: time.Duration(d.ClaimLease), RetryBackoff: time.Duration(d.RetryBackoff), GiveUpAfter: time.Duration(d.GiveUpAfter),
+	}})
+	if err != nil {
+		return err
+	}
+	newKey, err := s.prepare(ctx, a)
+	if err != nil {
+		return err
+	}
+	s.Started("http://"+reachable(listener.Addr().(*net.TCPAddr)), newKey)
+	log.Info("listening", "address", listener.Addr().String(), "providers", len(routes))
+	return a.serve(ctx, listener)
+}
+
+// prepare loads the demo and the catalog, and makes a key if nobody could call the server without one.
+func (s Server) prepare(ctx context.Context, a *App) (newKey string, err error) {
+	if s.Demo {
+		if err := demo.Load(ctx, a.Directory, a.Catalog); err != nil {
+			return "", fmt.Errorf("loading the demo: %w", err)
+		}
+	}
+	if folder := s.Config.Catalog; folder != "" {
+		bundle, err := ReadCatalog(folder)
+		if err == nil {
+			_, err = a.Catalog.Apply(ctx, access.Installation, bundle)
+		}
+		if err != nil {
+			return "", err
+		}
+	}
+	keys, err := a.Keys.List(ctx, access.Installation, page.Request{Limit: 1})
+	if err != nil || s.Config.AdminKey != "" || (len(keys.Items) > 0 && !s.Demo) {
+		return "", err
+	}
+	issued, err := a.Keys.Issue(ctx, access.Installation, access.KeyRequest{Name: "admin"})
+	return issued.Secret, err
+}
+
+// ReadCatalog reads and checks a catalog folder.
+func ReadCatalog(folder string) (catalog.Bundle, error) {
+	if _, err := os.ReadDir(folder); err != nil {
+		return catalog.Bundle{}, fmt.Errorf("reading the catalog: %w", err)
+	}
+	return catalog.ReadFolder(os.DirFS(folder), folder)
+}
+
+func (a *App) serve(ctx context.Context, listener net.Listener) error {
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	wait := a.Start(ctx)
+	server := &http.Server{
+		Handler: api.New(a.Services), ErrorLog: slog.NewLogLogger(a.Log.Handler(), slog.LevelWarn),
+		ReadHeaderTimeout: 10 * time.Second, ReadTimeout: 2 * time.Minute, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10,
+	}
+	ended := make(chan error, 2)
+	go func() { ended <- server.Serve(listener); stop() }()
+	go func() { ended <- wait(); stop() }()
+
+	<-ctx.Done()
+	a.Log.Info("stopping; provider calls under way will finish")
+	grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), requestGrace)
+	defer cancel()
+	if server.Shutdown(grace) != nil {
+		_ = server.Close()
+	}
+	var errs []error
+	for range cap(ended) {
+		if err := <-ended; !errors.Is(err, http.ErrServerClosed) {
+			errs = append(errs, err)
+		}
+	}
+	return errors.Join(errs...)
+}
+
+func reachable(address *net.TCPAddr) string {
+	if address.IP.IsUnspecified() {
+		address = &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1), Port: address.Port}
+	}
+	return address.String()
+}
+
+func newLogger(c config.Config, to io.Writer) *slog.Logger {
+	var level slog.Level
+	_ = level.UnmarshalText([]byte(c.Log.Level)) // the configuration has checked it
+	options := &slog.HandlerOptions{Level: level}
+	log := slog.New(slog.NewTextHandler(to, options))
+	if c.Log.Format == "json" {
+		log = slog.New(slog.NewJSONHandler(to, options))
+	}
+	if c.Environment != "" {
+		log = log.With("environment", c.Environment)
+	}
+	return log
+}

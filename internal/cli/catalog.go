@@ -1,0 +1,61 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+
+	"github.com/tidings/tidings/internal/app"
+	"github.com/tidings/tidings/internal/catalog"
+	"github.com/tidings/tidings/internal/page"
+)
+
+type catalogCommand struct {
+	Check checkCommand `cmd:"" help:"Report what is wrong in a catalog folder. Needs no server."`
+	Apply applyCommand `cmd:"" help:"Check a catalog folder and store what changed, all or none."`
+}
+
+type checkCommand struct {
+	Dir  string `arg:"" help:"A folder with types/ and layouts/."`
+	JSON bool   `help:"Print JSON."`
+}
+
+func (c *checkCommand) Run() error {
+	bundle, err := app.ReadCatalog(c.Dir)
+	if err != nil {
+		return err
+	}
+	if c.JSON {
+		return printJSON(bundle)
+	}
+	fmt.Printf("%s is in order (types: %d, layouts: %d).\n", c.Dir, len(bundle.Types), len(bundle.Layouts))
+	return nil
+}
+
+type applyCommand struct {
+	remote
+	Dir string `arg:"" help:"A folder with types/ and layouts/."`
+}
+
+func (c *applyCommand) Run(ctx context.Context) error {
+	bundle, err := app.ReadCatalog(c.Dir)
+	if err != nil {
+		return err
+	}
+	var saved page.Of[catalog.Saved]
+	if err := c.call(ctx, request{method: http.MethodPost, path: "/v1/catalog", body: bundle}, &saved); err != nil {
+		return err
+	}
+	if c.JSON {
+		return printJSON(saved)
+	}
+	rows := [][]string{{"KIND", "KEY", "VERSION", "RESULT"}}
+	for _, s := range saved.Items {
+		result := "unchanged"
+		if s.Changed {
+			result = "stored"
+		}
+		rows = append(rows, []string{string(s.Kind), s.Key, fmt.Sprint(s.Version), result})
+	}
+	return printTable(rows)
+}

@@ -1,0 +1,49 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+
+	"github.com/tidings/tidings/internal/app"
+	"github.com/tidings/tidings/internal/config"
+	"github.com/tidings/tidings/internal/demo"
+)
+
+type serveCommand struct {
+	Config string `placeholder:"FILE" help:"A YAML configuration. None is needed."`
+	Data   string `placeholder:"DIR" default:"./tidings-data" help:"The folder of the SQLite database (${default})."`
+	Listen string `placeholder:"ADDR" help:"The address to listen on (127.0.0.1:8080)."`
+	Demo   bool   `help:"Also load an example company with its people and types."`
+}
+
+func (c *serveCommand) Run(ctx context.Context) error {
+	settings := config.Default()
+	if c.Config != "" {
+		var err error
+		if settings, err = config.Load(c.Config); err != nil {
+			return err
+		}
+	}
+	settings.Listen = cmp.Or(c.Listen, settings.Listen)
+	return app.Server{
+		Config: settings, DataFolder: c.Data, Demo: c.Demo, Logs: os.Stderr,
+		Started: func(url, newKey string) { c.welcome(settings, url, newKey) },
+	}.Serve(ctx)
+}
+
+func (c *serveCommand) welcome(settings config.Config, url, newKey string) {
+	fmt.Printf("Tidings is listening on %s\n", url)
+	if len(settings.Providers) == 0 {
+		fmt.Println("No provider is configured, so messages stay in the local preview and nothing is sent.")
+	}
+	if newKey != "" {
+		fmt.Printf("\nHere is a new admin key. It is shown only this once:\n\n  export TIDINGS_URL=%s TIDINGS_KEY=%s\n\n", url, newKey)
+	} else if c.Demo {
+		fmt.Printf("\nSet TIDINGS_KEY to the adminKey of your configuration, and:\n\n  export TIDINGS_URL=%s\n\n", url)
+	}
+	if c.Demo {
+		fmt.Print(demo.Tour(invocation()))
+	}
+}

@@ -1,0 +1,147 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/tidings/tidings/internal/delivery"
+	"github.com/tidings/tidings/internal/directory"
+	"github.com/tidings/tidings/internal/key"
+	"github.com/tidings/tidings/internal/notify"
+)
+
+type traceCommand struct {
+	remote
+	What         string `arg:"" help:"A notification's or message's id, a source such as invoice:42, a recipient such as account:7, or an address."`
+	Source       bool   `help:"Read a name such as account:7 as a source, not a recipient."`
+	BusinessUnit string `short:"b" placeholder:"ID" help:"Look in this business unit only."`
+	Content      bool   `help:"Also show each message's attempts and text."`
+	HTML         bool   `help:"Print the HTML of the first message that has any, and nothing else."`
+	Limit        int    `default:"100" help:"The most messages to show (${default})."`
+}
+
+type traceResult struct {
+	Notification *notify.Summary   `json:"notification,omitempty"`
+	Items        []*delivery.Trace `json:"items"`
+	NextCursor   string            `json:"nextCursor,omitempty"`
+}
+
+func (c *traceCommand) Run(ctx context.Context) error {
+	result, err := c.find(ctx)
+	switch {
+	case err != nil:
+		return err
+	case c.JSON:
+		return printJSON(result)
+	case c.HTML:
+		for _, t := range result.Items {
+			if t.Content != nil && t.Content.HTML != "" {
+				fmt.Println(t.Content.HTML)
+				return nil
+			}
+		}
+		return fmt.Errorf("no message of %s has HTML to show", c.What)
+	}
+	if n := result.Notification; n != nil {
+		fmt.Printf("Notification %s, %s in %s: %s\n", n.ID, printable(n.Type), printable(n.BusinessUnit), joined(", ", n.Status, n.Reason, n.Detail))
+	}
+	if len(result.Items) == 0 {
+		fmt.Println("No messages.")
+		return nil
+	}
+	if c.Content {
+		for _, t := range result.Items {
+			printMessage(t)
+		}
+	} else if err := printMessages(result.Items); err != nil {
+		return err
+	}
+	if result.NextCursor != "" {
+		fmt.Println("There are more; raise --limit to see them.")
+	}
+	return nil
+}
+
+func (c *traceCommand) find(ctx context.Context) (traceResult, error) {
+	var result traceResult
+	query := url.Values{"businessUnit": {c.BusinessUnit}}
+	switch _, isRecipient := directory.ParseRef(c.What); {
+	case isRecipient && !c.Source:
+		query.Set("recipient", c.What)
+	case strings.Contains(c.What, ":"):
+		query.Set("source", c.What)
+	case strings.Contains(c.What, "@") || strings.HasPrefix(c.What, "+"):
+		query.Set("address", c.What)
+	case len(c.What) > key.Length:
+		c.Content, result.Items = true, []*delivery.Trace{{Message: delivery.Message{ID: c.What}}}
+		return result, c.addContent(ctx, result.Items)
+	default:
+		query.Set("notification", c.What)
+		if err := c.get(ctx, "/v1/notifications/"+url.PathEscape(c.What), &result.Notification); err != nil {
+			return result, err
+		}
+	}
+	listed, err := list[*delivery.Trace](ctx, &c.remote, "/v1/messages", query, max(c.Limit, 1))
+	if result.Items, result.NextCursor = listed.Items, listed.NextCursor; err == nil && (c.Content || c.HTML || c.JSON) {
+		err = c.addContent(ctx, result.Items)
+	}
+	return result, err
+}
+
+func (c *traceCommand) addContent(ctx context.Context, traces []*delivery.Trace) error {
+	for _, t := range traces {
+		if err := c.get(ctx, "/v1/messages/"+url.PathEscape(t.ID), t); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func local(t time.Time) string { return t.Local().Format(time.DateTime) }
+
+func story(t *delivery.Trace) string {
+	duplicate := ""
+	if t.PossibleDuplicate {
+		duplicate = "possible duplicate"
+	}
+	return joined(", ", string(t.Status), t.Reason, duplicate)
+}
+
+func printMessages(traces []*delivery.Trace) error {
+	rows := [][]string{{"CREATED", "TYPE", "RECIPIENT", "CHANNEL", "ADDRESS", "STATUS", "MESSAGE"}}
+	for _, t := range traces {
+		rows = append(rows, []string{local(t.CreatedAt), t.Type, t.Recipient.String(), string(t.Channel), cmp.Or(t.Address, "-"), story(t), t.ID})
+	}
+	return printTable(rows)
+}
+
+func printMessage(t *delivery.Trace) {
+	field := func(name string, parts ...string) {
+		if value := joined(", ", parts...); value != "" {
+			fmt.Printf("%-10s %s\n", name, printable(value))
+		}
+	}
+	fmt.Println()
+	field("Message", t.ID)
+	field("To", t.Recipient.String(), string(t.Channel), t.Address)
+	field("About", t.Source.String(), t.Template, t.Locale)
+	field("Status", story(t), t.Detail)
+	for _, a := range t.Attempts {
+		field("Attempt", local(a.StartedAt), a.Provider, string(a.Outcome), a.Detail)
+	}
+	if t.Sensitive {
+		field("Content", "not shown: the type is sensitive")
+	}
+	if t.Content == nil {
+		return
+	}
+	for _, a := range t.Content.Attachments {
+		field("Attached", a.Filename, fmt.Sprint(a.Size, " bytes"))
+	}
+	field("Subject", t.Content.Subject)
+	fmt.Printf("\n    %s\n", strings.ReplaceAll(printable(t.Content.Text), "\n", "\n    "))
+}

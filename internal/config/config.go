@@ -1,0 +1,160 @@
+// Package config reads the server's configuration file.
+package config
+
+import (
+	"cmp"
+	"net"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/tidings/tidings/internal/address"
+	"github.com/tidings/tidings/internal/input"
+	"github.com/tidings/tidings/internal/problem"
+)
+
+const maxFileBytes = 1 << 20
+
+// Config is the whole configuration. Every key is optional.
+type Config struct {
+	Listen      string     `json:"listen"`
+	PublicURL   string     `json:"publicUrl"`
+	Environment string     `json:"environment" maxLength:"64"`
+	AdminKey    string     `json:"adminKey"`
+	Catalog     string     `json:"catalog"`
+	Database    string     `json:"database"`
+	Log         Log        `json:"log"`
+	Delivery    Delivery   `json:"delivery"`
+	Providers   []Provider `json:"providers" maxItems:"1000"`
+	// Inbox and Redis are read so that one file can serve this version and later ones. The server warns of them.
+	Inbox input.Object `json:"inbox"`
+	Redis string       `json:"redis"`
+}
+
+// Log says what is logged, and how.
+type Log struct {
+	Level  string `json:"level" enum:"debug,info,warn,error"`
+	Format string `json:"format" enum:"text,json"`
+}
+
+// Delivery says how patient sending is.
+type Delivery struct {
+	ClaimLease   input.Duration `json:"claimLease"`
+	RetryBackoff input.Duration `json:"retryBackoff"`
+	GiveUpAfter  input.Duration `json:"giveUpAfter"`
+}
+
+// Provider is an outside service that takes messages.
+type Provider struct {
+	Name          string         `json:"name" required:"true" format:"id"`
+	Kind          string         `json:"kind" required:"true" enum:"smtp"`
+	BusinessUnits []string       `json:"businessUnits" format:"id"`
+	From          string         `json:"from"`
+	Concurrency   int            `json:"concurrency" minimum:"1" maximum:"1024"`
+	Host          string         `json:"host" required:"true"`
+	Port          int            `json:"port" minimum:"1" maximum:"65535"`
+	TLS           string         `json:"tls" enum:"starttls,implicit,none"`
+	CAFile        string         `json:"caFile"`
+	Username      string         `json:"username"`
+	Password      string         `json:"password"`
+	Timeout       input.Duration `json:"timeout"`
+}
+
+// Default returns the configuration of a server that has no file.
+func Default() Config {
+	return Config{
+		Listen: "127.0.0.1:8080",
+		Log:    Log{Level: "info", Format: "text"},
+		Delivery: Delivery{
+			ClaimLease:   input.Duration(2 * time.Minute),
+			RetryBackoff: input.Duration(30 * time.Second),
+			GiveUpAfter:  input.Duration(72 * time.Hour),
+		},
+	}
+}
+
+// Load reads a file. Paths in it are relative to its folder.
+func Load(file string) (Config, error) {
+	c := Default()
+	if info, err := os.Stat(file); err == nil && info.Size() > maxFileBytes {
+		return c, problem.Invalid("", "%s is larger than %d MiB", file, maxFileBytes>>20)
+	}
+	text, err := os.ReadFile(file)
+	if err != nil {
+		return c, err
+	}
+	doc, err := input.YAML(file, maskReferences(text))
+	if err != nil {
+		return c, err
+	}
+	tree, err := expand(doc.Tree, "")
+	if err == nil {
+		err = input.Assign(tree, &c)
+	}
+	if err == nil {
+		err = c.complete(filepath.Dir(file))
+	}
+	return c, doc.Locate(err)
+}
+
+func (c *Config) complete(folder string) error {
+	c.Listen = cmp.Or(c.Listen, Default().Listen)
+	if _, _, err := net.SplitHostPort(c.Listen); err != nil {
+		return problem.Invalid("listen", "must be a host and a port, such as 127.0.0.1:8080")
+	}
+	if u, err := url.Parse(c.PublicURL); c.PublicURL != "" && (err != nil || u.Host == "" || (u.Scheme != "http" && u.Scheme != "https")) {
+		return problem.Invalid("publicUrl", "must be a URL such as https://notify.example.com")
+	}
+	if c.Database != "" && !strings.HasPrefix(c.Database, "postgres://") && !strings.HasPrefix(c.Database, "postgresql://") {
+		return problem.Invalid("database", "must be a URL that begins with postgres://; leave it out for SQLite")
+	}
+	c.Catalog = within(folder, c.Catalog)
+	err := cmp.Or(
+		atLeast("delivery.claimLease", c.Delivery.ClaimLease, 100*time.Millisecond),
+		atLeast("delivery.retryBackoff", c.Delivery.RetryBackoff, time.Millisecond),
+		atLeast("delivery.giveUpAfter", c.Delivery.GiveUpAfter, time.Millisecond),
+	)
+	names := map[string]bool{}
+	for i := range c.Providers {
+		p := &c.Providers[i]
+		if names[p.Name] {
+			return problem.Invalid(problem.Item("providers", i)+".name", "another provider is already named %q", p.Name)
+		}
+		names[p.Name] = true
+		err = cmp.Or(err, problem.Within(problem.Item("providers", i), p.complete(folder)))
+	}
+	return err
+}
+
+func (p *Provider) complete(folder string) error {
+	const defaultConcurrency = 16
+	p.TLS, p.Concurrency, p.CAFile = cmp.Or(p.TLS, "starttls"), cmp.Or(p.Concurrency, defaultConcurrency), within(folder, p.CAFile)
+	p.Port = cmp.Or(p.Port, map[string]int{"starttls": 587, "implicit": 465, "none": 25}[p.TLS])
+	p.Timeout = cmp.Or(p.Timeout, input.Duration(10*time.Minute)) // the wait that RFC 5321 asks for
+	if _, err := address.Mailbox(p.From); p.From != "" && err != nil {
+		return problem.Invalid("from", "%s", err)
+	}
+	if strings.ContainsAny(p.Host, ":/ ") && net.ParseIP(p.Host) == nil {
+		return problem.Invalid("host", "must be a name or an IP address alone; the port has its own key")
+	}
+	if p.Password != "" && p.Username == "" {
+		return problem.Invalid("password", "needs a username")
+	}
+	return atLeast("timeout", p.Timeout, time.Millisecond)
+}
+
+func atLeast(field string, d input.Duration, least time.Duration) error {
+	if time.Duration(d) < least {
+		return problem.Invalid(field, "must be at least %s", least)
+	}
+	return nil
+}
+
+func within(folder, path string) string {
+	if path == "" || filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(folder, path)
+}

@@ -1,0 +1,23 @@
+name: Invoice issued
+description: Tells a family that an invoice is ready, what it comes to, and when it is due.
+category: billing
+required: true
+schema:
+  type: object
+  required: [number, total, currency, dueOn, url]
+  properties:
+    total: {type: number}
+    dueOn: {type: string, format: date}
+    url: {type: string, format: uri}
+    lines:
+      type: array
+      items: {type: object, required: [description, amount]}
+channels:
+  email:
+    subject: "Invoice {{ number }} from {{ businessUnit.name }}"
+    markdown: {file: invoice-issued.en.md}
+locales:
+  vi:
+    email:
+      subject: "Hóa đơn {{ number }} từ {{ businessUnit.name }}"
+      markdown: {file: invoice-issued.vi.md}

@@ -1,0 +1,76 @@
+// Package preview is the provider of a server that has none: it sends nothing, and keeps the latest messages to look at.
+package preview
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/tidings/tidings/internal/catalog"
+	"github.com/tidings/tidings/internal/delivery"
+	"github.com/tidings/tidings/internal/render"
+)
+
+// The mailbox is in memory, so that it leaves no copy of a sensitive message behind.
+const (
+	maxMessages = 1000
+	maxBytes    = 16 << 20
+)
+
+// Message is what would have been sent.
+type Message struct {
+	ID           string          `json:"id"`
+	BusinessUnit string          `json:"businessUnit"`
+	Channel      catalog.Channel `json:"channel"`
+	From         string          `json:"from,omitempty"`
+	To           string          `json:"to"`
+	ReceivedAt   time.Time       `json:"receivedAt"`
+	render.Output
+	Attachments []string `json:"attachments,omitempty"`
+}
+
+func (m *Message) size() int { return len(m.HTML) + len(m.Text) }
+
+// Mailbox is a delivery.Provider. The zero value is ready to use.
+type Mailbox struct {
+	mu       sync.Mutex
+	messages []*Message
+	bytes    int
+}
+
+// Open implements delivery.Provider.
+func (b *Mailbox) Open(context.Context) (delivery.Session, error) { return session{b}, nil }
+
+// Latest returns the messages of the business units that sees allows, newest first.
+func (b *Mailbox) Latest(sees func(unit string) bool) []*Message {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	latest := slices.DeleteFunc(slices.Clone(b.messages), func(m *Message) bool { return !sees(m.BusinessUnit) })
+	slices.Reverse(latest)
+	return latest
+}
+
+type session struct{ *Mailbox }
+
+func (s session) Send(_ context.Context, out *delivery.Outgoing) delivery.Result {
+	m := &Message{ID: out.ID, BusinessUnit: out.BusinessUnit, Channel: out.Channel, To: out.To.Address, ReceivedAt: delivery.Now(), Output: out.Output}
+	if out.Channel == catalog.Email {
+		m.From = out.From.Address
+	}
+	for _, file := range out.Files {
+		m.Attachments = append(m.Attachments, file.Filename)
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.messages, s.bytes = append(s.messages, m), s.bytes+m.size()
+	for len(s.messages) > maxMessages || s.bytes > maxBytes {
+		s.bytes -= s.messages[0].size()
+		s.messages[0], s.messages = nil, s.messages[1:]
+	}
+	return delivery.Result{Outcome: delivery.Accepted, ProviderMessageID: out.ID}
+}
+
+func (session) Usable() bool { return true }
+
+func (session) Close() {}

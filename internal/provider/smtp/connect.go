@@ -1,0 +1,229 @@
+// Package smtp sends email over kept, pipelined SMTP connections.
+//
+// It is written over net/textproto because it must know whether the final dot went out:
+// a break before it is safe to retry, and a break after it may have delivered the message.
+package smtp
+
+import (
+	"bufio"
+	"context"
+	"crypto/tls"
+	"crypto/x509"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/textproto"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/tidings/tidings/internal/delivery"
+	"github.com/tidings/tidings/internal/problem"
+)
+
+// The ways to secure a connection.
+const (
+	StartTLS    = "starttls"
+	ImplicitTLS = "implicit"
+	NoTLS       = "none"
+)
+
+const (
+	connectTimeout = 20 * time.Second
+	commandTimeout = 2 * time.Minute
+	maxReplyBytes  = 64 << 10
+)
+
+// Provider is one SMTP server.
+type Provider struct {
+	Host               string
+	Port               int
+	TLS                string
+	Username, Password string
+	// RootCAs replaces the system's certificate authorities.
+	RootCAs *x509.CertPool
+	// Hello is the name that this client gives.
+	Hello string
+	// Timeout bounds sending a message's content and waiting for the answer.
+	Timeout time.Duration
+}
+
+// connection is a greeted, secured and authenticated connection.
+type connection struct {
+	net.Conn
+	limiter    io.LimitedReader
+	replies    *textproto.Reader
+	extensions map[string]string
+}
+
+// reply is a server's answer.
+type reply struct {
+	code int
+	text string
+}
+
+func (r reply) String() string { return strconv.Itoa(r.code) + " " + r.text }
+
+// Open implements delivery.Provider.
+func (p *Provider) Open(ctx context.Context) (delivery.Session, error) {
+	c, err := p.connect(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return &session{provider: p, conn: c}, nil
+}
+
+func (p *Provider) connect(ctx context.Context) (*connection, error) {
+	ctx, cancel := context.WithTimeout(ctx, connectTimeout)
+	defer cancel()
+	raw, err := (&net.Dialer{}).DialContext(ctx, "tcp", net.JoinHostPort(p.Host, strconv.Itoa(p.Port)))
+	if err != nil {
+		return nil, errors.New(p.redact(err.Error()))
+	}
+	stopWatching := context.AfterFunc(ctx, func() { _ = raw.Close() })
+	c := &connection{}
+	err = p.greet(c, raw)
+	if !stopWatching() {
+		err = fmt.Errorf("the server did not finish its greeting in time; check the port and the tls setting: %w", ctx.Err())
+	}
+	if err != nil {
+		_ = raw.Close()
+		return nil, errors.New(p.redact(err.Error()))
+	}
+	return c, nil
+}
+
+func (p *Provider) greet(c *connection, raw net.Conn) error {
+	secured := func() net.Conn {
+		return tls.Client(raw, &tls.Config{ServerName: p.Host, RootCAs: p.RootCAs, MinVersion: tls.VersionTLS12})
+	}
+	if c.use(raw); p.TLS == ImplicitTLS {
+		c.use(secured())
+	}
+	if err := c.expect("the greeting", "", 220); err != nil {
+		return err
+	}
+	if err := c.hello(p.Hello); err != nil {
+		return err
+	}
+	if p.TLS == StartTLS {
+		if !c.offers("STARTTLS") {
+			return errors.New("the server does not offer STARTTLS; set tls to implicit, or to none if mail may travel unencrypted")
+		}
+		if err := c.expect("STARTTLS", "STARTTLS", 220); err != nil {
+			return err
+		}
+		c.use(secured()) // a new reader, so that nothing sent in the clear is trusted
+		if err := c.hello(p.Hello); err != nil {
+			return err
+		}
+	}
+	if p.Username == "" {
+		return nil
+	}
+	return c.authenticate(p.Username, p.Password)
+}
+
+func (c *connection) use(conn net.Conn) {
+	c.Conn, c.limiter.R = conn, conn
+	c.replies = textproto.NewReader(bufio.NewReaderSize(&c.limiter, 1024))
+}
+
+func (c *connection) hello(name string) error {
+	r, err := c.command("EHLO " + name)
+	if err != nil {
+		return fmt.Errorf("EHLO: %w", err)
+	}
+	c.extensions = map[string]string{}
+	if r.code != 250 {
+		return c.expect("HELO", "HELO "+name, 250)
+	}
+	for _, line := range strings.Split(strings.ToUpper(r.text), "\n")[1:] {
+		keyword, parameters, _ := strings.Cut(line, " ")
+		c.extensions[keyword] = parameters
+	}
+	return nil
+}
+
+func (c *connection) offers(extension string) bool {
+	_, ok := c.extensions[extension]
+	return ok
+}
+
+func (c *connection) authenticate(username, password string) error {
+	switch mechanisms := strings.Fields(c.extensions["AUTH"]); {
+	case slices.Contains(mechanisms, "PLAIN"):
+		return c.expect("AUTH", "AUTH PLAIN "+plainCredentials(username, password), 235)
+	case slices.Contains(mechanisms, "LOGIN"):
+		err := c.expect("AUTH", "AUTH LOGIN", 334)
+		if err == nil {
+			err = c.expect("AUTH", encode(username), 334)
+		}
+		if err == nil {
+			err = c.expect("AUTH", encode(password), 235)
+		}
+		return err
+	}
+	return errors.New("a username is set, but the server offers neither AUTH PLAIN nor AUTH LOGIN")
+}
+
+func encode(text string) string { return base64.StdEncoding.EncodeToString([]byte(text)) }
+
+func plainCredentials(username, password string) string {
+	return encode("\x00" + username + "\x00" + password)
+}
+
+// redact makes a server's words fit to store, even if it echoed the password.
+func (p *Provider) redact(text string) string {
+	const shortest = 4 // replacing less would garble the text, and so spell the password out
+	if len(p.Password) >= shortest {
+		text = strings.NewReplacer(plainCredentials(p.Username, p.Password), "***", encode(p.Password), "***", p.Password, "***").Replace(text)
+	}
+	return problem.Excerpt(text, 300)
+}
+
+// expect sends a command, if there is one, and fails unless the reply has the code.
+func (c *connection) expect(step, command string, code int) error {
+	r, err := c.command(command)
+	if err != nil {
+		return fmt.Errorf("%s: %w", step, err)
+	}
+	if r.code != code {
+		return fmt.Errorf("%s: the server said %s", step, r)
+	}
+	return nil
+}
+
+func (c *connection) command(line string) (reply, error) {
+	if line != "" {
+		if _, err := io.WriteString(c, line+"\r\n"); err != nil {
+			return reply{}, err
+		}
+	}
+	return c.read()
+}
+
+func (c *connection) read() (reply, error) {
+	c.limiter.N = maxReplyBytes
+	// A bare "250" is a legal reply, which textproto's own ReadResponse refuses.
+	var r reply
+	for first := true; ; first = false {
+		line, err := c.replies.ReadLine()
+		if err != nil {
+			return reply{}, err
+		}
+		code, err := strconv.Atoi(line[:min(3, len(line))])
+		if err != nil || code < 200 || code > 599 || c.limiter.N <= 0 {
+			return reply{}, fmt.Errorf("the reply is not SMTP: %q", problem.Excerpt(line, 60))
+		}
+		if r.code = code; !first {
+			r.text += "\n"
+		}
+		if r.text += line[min(4, len(line)):]; !strings.HasPrefix(line[3:], "-") {
+			return r, nil
+		}
+	}
+}

@@ -1,0 +1,170 @@
+package smtp
+
+import (
+	"encoding/base64"
+	"mime"
+	"net/mail"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/tidings/tidings/internal/delivery"
+)
+
+// Neither quoted-printable nor base64 can contain "=_", so fixed boundaries are safe.
+const (
+	mixedBoundary       = "=_mixed"
+	alternativeBoundary = "=_alternative"
+)
+
+// appendMessage writes a message as it goes on the wire, with its final dot. No line of it begins with another.
+func appendMessage(b []byte, m *delivery.Outgoing, now time.Time) []byte {
+	b = appendMailbox(append(b, "From: "...), m.From)
+	b = appendMailbox(append(b, "\r\nTo: "...), m.To)
+	b = appendHeaderText(append(b, "\r\nSubject: "...), m.Subject)
+	b = now.AppendFormat(append(b, "\r\nDate: "...), time.RFC1123Z)
+	b = appendAll(b, "\r\nMessage-ID: <", m.MessageID, ">\r\nAuto-Submitted: auto-generated\r\nMIME-Version: 1.0\r\n")
+	if len(m.Files) == 0 {
+		return append(appendBody(b, m), ".\r\n"...)
+	}
+	b = appendBody(append(b, `Content-Type: multipart/mixed; boundary="`+mixedBoundary+"\"\r\n\r\n--"+mixedBoundary+"\r\n"...), m)
+	for _, file := range m.Files {
+		b = appendFile(append(b, "--"+mixedBoundary+"\r\n"...), file)
+	}
+	return append(b, "--"+mixedBoundary+"--\r\n.\r\n"...)
+}
+
+func appendAll(b []byte, texts ...string) []byte {
+	for _, text := range texts {
+		b = append(b, text...)
+	}
+	return b
+}
+
+func appendBody(b []byte, m *delivery.Outgoing) []byte {
+	if m.HTML == "" {
+		return appendText(b, "plain", m.Text)
+	}
+	b = append(b, `Content-Type: multipart/alternative; boundary="`+alternativeBoundary+"\"\r\n\r\n--"+alternativeBoundary+"\r\n"...)
+	b = append(appendText(b, "plain", m.Text), "--"+alternativeBoundary+"\r\n"...)
+	return append(appendText(b, "html", m.HTML), "--"+alternativeBoundary+"--\r\n"...)
+}
+
+func appendText(b []byte, subtype, text string) []byte {
+	b = appendAll(b, "Content-Type: text/", subtype, "; charset=utf-8\r\nContent-Transfer-Encoding: quoted-printable\r\n\r\n")
+	return append(appendQuotedPrintable(b, text), "\r\n"...)
+}
+
+func appendFile(b []byte, file delivery.File) []byte {
+	mediaType, parameters, _ := mime.ParseMediaType(file.ContentType)
+	if strings.HasPrefix(mediaType, "multipart/") || strings.HasPrefix(mediaType, "message/") {
+		mediaType, parameters = "application/octet-stream", nil // these may not be sent as base64
+	}
+	b = appendAll(b, "Content-Type: ", mime.FormatMediaType(mediaType, parameters), "\r\nContent-Disposition: attachment;")
+	b = append(appendFilename(b, file.Filename), "\r\nContent-Transfer-Encoding: base64\r\n\r\n"...)
+	const bytesPerLine = 57
+	b = slices.Grow(b, len(file.Content)/bytesPerLine*78+256)
+	for line := range slices.Chunk(file.Content, bytesPerLine) {
+		b = append(base64.StdEncoding.AppendEncode(b, line), "\r\n"...)
+	}
+	if len(file.Content) == 0 {
+		b = append(b, "\r\n"...)
+	}
+	return b
+}
+
+// appendFilename splits a name that would overrun a line into the sections of RFC 2231.
+func appendFilename(b []byte, name string) []byte {
+	const longestParameter, bytesPerSection = 900, 20
+	if parameter := strings.TrimPrefix(mime.FormatMediaType("x", map[string]string{"filename": name}), "x;"); len(parameter) <= longestParameter {
+		return append(b, parameter...)
+	}
+	charset, section := "utf-8''", 0
+	for part := range slices.Chunk([]byte(name), bytesPerSection) {
+		b = appendAll(b, "\r\n filename*", strconv.Itoa(section), "*=", charset)
+		for _, c := range part {
+			b = append(b, '%', upperHex[c>>4], upperHex[c&15])
+		}
+		b, charset, section = append(b, ';'), "", section+1
+	}
+	return b[:len(b)-1]
+}
+
+func appendMailbox(b []byte, mailbox mail.Address) []byte {
+	name := strings.Join(strings.Fields(mailbox.Name), " ")
+	switch {
+	case name == "":
+	case isPlain(name) && !strings.ContainsAny(name, `"\`):
+		b = appendAll(b, `"`, name, `" `)
+	default:
+		b = append(appendEncodedWords(b, name), "\r\n "...)
+	}
+	return appendAll(b, "<", mailbox.Address, ">")
+}
+
+func appendHeaderText(b []byte, text string) []byte {
+	if isPlain(text) {
+		return append(b, text...)
+	}
+	return appendEncodedWords(b, text)
+}
+
+// isPlain reports whether text can stand in a header as it is, and would be read back the same.
+func isPlain(text string) bool {
+	const longest = 900
+	return len(text) <= longest && !strings.Contains(text, "=?") && !strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r > '~' })
+}
+
+// appendEncodedWords writes RFC 2047 words, one to a line. The standard encoder neither folds nor encodes ASCII.
+func appendEncodedWords(b []byte, text string) []byte {
+	const bytesPerWord = 39
+	for separator := ""; text != ""; separator = "\r\n " {
+		size := min(bytesPerWord, len(text))
+		for size < len(text) && size > 1 && !utf8.RuneStart(text[size]) {
+			size--
+		}
+		b = append(base64.StdEncoding.AppendEncode(appendAll(b, separator, "=?utf-8?b?"), []byte(text[:size])), "?="...)
+		text = text[size:]
+	}
+	return b
+}
+
+func isASCII(text string) bool {
+	return !strings.ContainsFunc(text, func(r rune) bool { return r >= utf8.RuneSelf })
+}
+
+const upperHex = "0123456789ABCDEF"
+
+// appendQuotedPrintable copies whole runs of plain text, where the standard writer takes a byte at a time.
+// It also encodes a dot that begins a line, which spares the message a pass for dot-stuffing.
+func appendQuotedPrintable(b []byte, text string) []byte {
+	const lineLength = 75 // and the = of a soft break
+	column := 0
+	for i := 0; i < len(text); {
+		if c := text[i]; c == '\n' || c == '\r' {
+			if i++; c == '\r' && i < len(text) && text[i] == '\n' {
+				i++
+			}
+			b, column = append(b, "\r\n"...), 0
+			continue
+		}
+		if column > lineLength-3 {
+			b, column = append(b, "=\r\n"...), 0
+		}
+		end, limit := i, min(len(text), i+lineLength-column)
+		for end < limit && text[end]-' ' <= '~'-' ' && text[end] != '=' {
+			end++
+		}
+		if end > i && text[end-1] == ' ' && (end == len(text) || text[end] == '\n' || text[end] == '\r') {
+			end-- // a space at the end of a line would be dropped on the way
+		}
+		if end > i && (column > 0 || text[i] != '.') {
+			b, column, i = append(b, text[i:end]...), column+end-i, end
+		} else {
+			b, column, i = append(b, '=', upperHex[text[i]>>4], upperHex[text[i]&15]), column+3, i+1
+		}
+	}
+	return b
+}

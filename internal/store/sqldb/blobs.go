@@ -1,0 +1,69 @@
+package sqldb
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/tidings/tidings/internal/blob"
+)
+
+type blobStore struct{ db *DB }
+
+// Blobs returns a blob store inside the database.
+func (db *DB) Blobs() blob.Store { return blobStore{db} }
+
+// notNull keeps an empty file from being written as NULL.
+func notNull(content []byte) []byte {
+	if content == nil {
+		return []byte{}
+	}
+	return content
+}
+
+func (s blobStore) Ensure(ctx context.Context, blobs []blob.Blob) ([][]byte, error) {
+	statements := make([]*statement, len(blobs))
+	for i, b := range blobs {
+		statements[i] = s.db.statement(`INSERT INTO blobs VALUES (?, ?) ON CONFLICT DO NOTHING`, b.Name, notNull(b.Content))
+	}
+	inserted, err := s.db.execEach(ctx, statements)
+	if err != nil {
+		return nil, err
+	}
+	var taken []string
+	for i, b := range blobs {
+		if !inserted[i] {
+			taken = append(taken, b.Name)
+		}
+	}
+	earlier, err := s.Get(ctx, taken)
+	if err != nil {
+		return nil, err
+	}
+	contents := make([][]byte, len(blobs))
+	for i, b := range blobs {
+		if contents[i] = b.Content; !inserted[i] {
+			var present bool
+			if contents[i], present = earlier[b.Name]; !present {
+				return nil, fmt.Errorf("blob %s was deleted while it was being ensured", b.Name)
+			}
+		}
+	}
+	return contents, nil
+}
+
+func (s blobStore) Get(ctx context.Context, names []string) (map[string][]byte, error) {
+	found, err := selectWanted(ctx, s.db, scanPair[[]byte], `SELECT b.name, b.content FROM WANTED CROSS JOIN blobs b WHERE b.name = wanted.value`, names)
+	return mapOf[string](found), err
+}
+
+func (s blobStore) Overwrite(ctx context.Context, b blob.Blob) error {
+	return s.db.exec(ctx, s.db.statement(`UPDATE blobs SET content = ? WHERE name = ?`, notNull(b.Content), b.Name))
+}
+
+func (s blobStore) Delete(ctx context.Context, names []string) error {
+	statements := make([]*statement, len(names))
+	for i, name := range names {
+		statements[i] = s.db.statement(`DELETE FROM blobs WHERE name = ?`, name)
+	}
+	return s.db.exec(ctx, statements...)
+}

@@ -1,0 +1,118 @@
+package sqldb
+
+import (
+	"context"
+	"errors"
+	"runtime"
+)
+
+// maxGroup bounds a transaction, and so how long a write waits behind others.
+const maxGroup = 2000
+
+var errClosed = errors.New("the database is closed")
+
+type statement struct {
+	query    string
+	args     []any
+	affected int64
+}
+
+type write struct {
+	statements []*statement
+	done       chan error
+}
+
+// committer puts whatever is waiting into one transaction, with no timer.
+// The slower a commit is, the more writes share the next.
+type committer struct {
+	engine  engine
+	writes  chan *write
+	closing chan struct{}
+	closed  chan struct{}
+}
+
+func startCommitter(e engine) *committer {
+	c := &committer{engine: e, writes: make(chan *write), closing: make(chan struct{}), closed: make(chan struct{})}
+	go c.run()
+	return c
+}
+
+func (c *committer) stop() {
+	close(c.closing)
+	<-c.closed
+}
+
+// exec commits statements together, in order. Once they are taken on, it waits for the outcome.
+func (db *DB) exec(ctx context.Context, statements ...*statement) error {
+	if len(statements) == 0 {
+		return nil
+	}
+	w := &write{statements: statements, done: make(chan error, 1)}
+	select {
+	case db.committer.writes <- w:
+		return <-w.done
+	case <-db.committer.closing:
+		return errClosed
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+// execEach is exec for statements that change one row or none, and says which did.
+func (db *DB) execEach(ctx context.Context, statements []*statement) ([]bool, error) {
+	if err := db.exec(ctx, statements...); err != nil {
+		return nil, err
+	}
+	changed := make([]bool, len(statements))
+	for i, s := range statements {
+		changed[i] = s.affected > 0
+	}
+	return changed, nil
+}
+
+func (c *committer) run() {
+	defer close(c.closed)
+	for {
+		select {
+		case <-c.closing:
+			return
+		case first := <-c.writes:
+			c.commit(c.gather(first))
+		}
+	}
+}
+
+func (c *committer) gather(first *write) []*write {
+	runtime.Gosched() // those whom the last commit woke get to join this one
+	group, size := []*write{first}, len(first.statements)
+	for size < maxGroup {
+		select {
+		case w := <-c.writes:
+			group, size = append(group, w), size+len(w.statements)
+		default:
+			return group
+		}
+	}
+	return group
+}
+
+// refused marks an error that rolled the transaction back because of one statement.
+type refused struct{ error }
+
+func (r refused) Unwrap() error { return r.error }
+
+func (c *committer) commit(group []*write) {
+	var statements []*statement
+	for _, w := range group {
+		statements = append(statements, w.statements...)
+	}
+	err := c.engine.commit(statements)
+	_, separable := errors.AsType[refused](err)
+	for _, w := range group {
+		if separable && len(group) > 1 {
+			w.done <- c.engine.commit(w.statements) // one bad write must not fail the others
+		} else {
+			w.done <- err
+		}
+	}
+}

@@ -1,0 +1,97 @@
+// Package sqldb keeps everything in SQLite or PostgreSQL, with one text for each statement.
+//
+// Statements use ? for parameters, and WANTED for a table of the strings in a list parameter.
+// Frequent writes go through the committer. Rare ones that read first use a transaction.
+package sqldb
+
+import (
+	"context"
+	"database/sql"
+	"embed"
+	"fmt"
+	"io/fs"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/pressly/goose/v3"
+)
+
+//go:embed migrations
+var migrations embed.FS
+
+// engine is what differs between the databases.
+type engine interface {
+	// translate rewrites a statement's parameters and WANTED.
+	translate(query string) string
+	// list encodes the parameter of WANTED.
+	list(values []string) any
+	query(ctx context.Context, query string, args []any) (*sql.Rows, error)
+	// commit runs the statements in one transaction, and sets what each affected.
+	commit(statements []*statement) error
+	// begin starts a transaction. Release must be called once it has ended.
+	begin(ctx context.Context) (tx *sql.Tx, release func(), err error)
+	// shared reports whether other processes may be writing too.
+	shared() bool
+	close() error
+}
+
+// DB is an open database. Its methods return the stores.
+type DB struct {
+	engine       engine
+	committer    *committer
+	translations sync.Map
+
+	snapshot   atomic.Pointer[snapshot]
+	refreshing sync.Mutex
+	refreshed  time.Time
+	refreshErr error
+}
+
+func start(ctx context.Context, e engine) (*DB, error) {
+	db := &DB{engine: e, committer: startCommitter(e)}
+	db.snapshot.Store(&snapshot{revision: -1})
+	if err := db.Ping(ctx); err != nil {
+		_ = db.Close()
+		return nil, err
+	}
+	return db, nil
+}
+
+func migrate(ctx context.Context, pool *sql.DB, dialect goose.Dialect, folder string, options ...goose.ProviderOption) error {
+	files, err := fs.Sub(migrations, "migrations/"+folder)
+	if err != nil {
+		return err
+	}
+	provider, err := goose.NewProvider(dialect, pool, files, options...)
+	if err != nil {
+		return err
+	}
+	if _, err := provider.Up(ctx); err != nil {
+		return fmt.Errorf("migrating the database: %w", err)
+	}
+	stored, known, err := provider.GetVersions(ctx)
+	if err == nil && stored > known {
+		return fmt.Errorf("the database has format %d, and this version of Tidings knows up to %d: run a newer one", stored, known)
+	}
+	return err
+}
+
+// Close finishes the writes under way and closes the database.
+func (db *DB) Close() error {
+	db.committer.stop()
+	return db.engine.close()
+}
+
+func (db *DB) translate(query string) string {
+	translated, ok := db.translations.Load(query)
+	if !ok {
+		translated = db.engine.translate(query)
+		db.translations.Store(query, translated)
+	}
+	return translated.(string)
+}
+
+func (db *DB) statement(query string, args ...any) *statement {
+	return &statement{query: db.translate(query), args: args}
+}

@@ -1,0 +1,82 @@
+package sqldb
+
+import (
+	"context"
+	"strconv"
+	"strings"
+
+	"github.com/tidings/tidings/internal/delivery"
+	"github.com/tidings/tidings/internal/page"
+)
+
+func (s messageStore) List(ctx context.Context, f delivery.Filter, p page.Request) (page.Of[*delivery.Message], error) {
+	conditions, args := conditionsOf(f)
+	query := selectMessages + `messages m WHERE ` + conditions
+	if f.Notification != "" {
+		after, err := positionOf(p)
+		if err != nil {
+			return page.Of[*delivery.Message]{}, err
+		}
+		return selectPage(ctx, s.db, p, scanMessage, func(m *delivery.Message) string { return m.ID },
+			query+`id > ? AND id < ? ORDER BY id`, append(args, max(after, f.Notification+"-"), f.Notification+".")...)
+	}
+	before, err := descendingFrom(p)
+	if err != nil {
+		return page.Of[*delivery.Message]{}, err
+	}
+	return selectPage(ctx, s.db, p, scanMessage, func(m *delivery.Message) string {
+		seq, _ := parseETag(m.ETag)
+		return strconv.FormatInt(seq, 10)
+	}, query+`seq < ? ORDER BY seq DESC`, append(args, before)...)
+}
+
+// conditionsOf leaves the narrowest condition that has an index as it is, and hides the others
+// from the planner, which has no statistics to tell that a business unit matches more than a source.
+func conditionsOf(f delivery.Filter) (conditions string, args []any) {
+	indexChosen := f.Notification != ""
+	exception := ""
+	if isException(f.Status) {
+		exception = string(f.Status)
+	}
+	for _, c := range []struct {
+		column, value string
+		indexed       bool
+	}{
+		{"recipient", f.Recipient, true},
+		{"lower(address)", lowerASCII(f.Address), true},
+		{"source", f.Source, true},
+		{"exception", exception, true},
+		{"business_unit", f.BusinessUnit, true},
+		{"status", string(f.Status), false},
+		{"type", f.Type, false},
+		{"channel", string(f.Channel), false},
+		{"provider", f.Provider, false},
+		{"reason", f.Reason, false},
+	} {
+		if c.value == "" {
+			continue
+		}
+		if c.indexed && indexChosen {
+			c.column += " || ''"
+		}
+		indexChosen = indexChosen || c.indexed
+		conditions, args = conditions+c.column+" = ? AND ", append(args, c.value)
+	}
+	if !f.From.IsZero() {
+		conditions, args = conditions+"created_at >= ? AND ", append(args, millis(f.From))
+	}
+	if !f.To.IsZero() {
+		conditions, args = conditions+"created_at < ? AND ", append(args, millis(f.To))
+	}
+	return conditions, args
+}
+
+// lowerASCII does what lower() does in both databases.
+func lowerASCII(text string) string {
+	return strings.Map(func(r rune) rune {
+		if 'A' <= r && r <= 'Z' {
+			r += 'a' - 'A'
+		}
+		return r
+	}, text)
+}

@@ -1,0 +1,158 @@
+-- +goose Up
+-- Times are Unix milliseconds, and 0 means none. Keys are compared as bytes, whatever the database's locale.
+
+CREATE TABLE marks (
+    name  TEXT COLLATE "C" PRIMARY KEY,
+    value BIGINT NOT NULL
+);
+INSERT INTO marks VALUES ('revision', 0);
+
+CREATE TABLE business_units (
+    id            TEXT COLLATE "C" PRIMARY KEY,
+    name          TEXT COLLATE "C" NOT NULL,
+    time_zone     TEXT NOT NULL,
+    locale        TEXT NOT NULL,
+    region        TEXT NOT NULL,
+    sender        TEXT NOT NULL,
+    contact_email TEXT NOT NULL
+);
+INSERT INTO business_units VALUES ('default', 'default', 'UTC', '', '', '', '');
+
+CREATE TABLE sites (
+    business_unit TEXT COLLATE "C" NOT NULL,
+    id            TEXT COLLATE "C" NOT NULL,
+    name          TEXT COLLATE "C" NOT NULL,
+    contact_email TEXT NOT NULL,
+    PRIMARY KEY (business_unit, id)
+);
+
+CREATE TABLE recipients (
+    ref       TEXT COLLATE "C" PRIMARY KEY, -- kind:id
+    name      TEXT COLLATE "C" NOT NULL,
+    email     TEXT NOT NULL,
+    phone     TEXT NOT NULL,
+    locale    TEXT NOT NULL,
+    time_zone TEXT NOT NULL,
+    active    BOOLEAN NOT NULL,
+    details   TEXT NOT NULL -- JSON: logins, business units, sites, attributes, links
+);
+
+CREATE TABLE memberships (
+    ref           TEXT COLLATE "C" NOT NULL,
+    business_unit TEXT COLLATE "C" NOT NULL,
+    active        BOOLEAN NOT NULL,
+    PRIMARY KEY (ref, business_unit)
+);
+CREATE INDEX memberships_by_unit ON memberships (business_unit, ref);
+
+CREATE TABLE api_keys (
+    id            TEXT COLLATE "C" PRIMARY KEY,
+    hash          TEXT NOT NULL UNIQUE,
+    name          TEXT COLLATE "C" NOT NULL,
+    business_unit TEXT COLLATE "C" NOT NULL,
+    created_at    BIGINT NOT NULL,
+    revoked_at    BIGINT NOT NULL
+);
+
+CREATE TABLE catalog_entries (
+    kind          TEXT NOT NULL,
+    business_unit TEXT COLLATE "C" NOT NULL,
+    key           TEXT COLLATE "C" NOT NULL,
+    version       BIGINT NOT NULL,
+    created_at    BIGINT NOT NULL,
+    body          TEXT NOT NULL, -- JSON, or empty for a removal
+    PRIMARY KEY (kind, business_unit, key, version)
+);
+
+CREATE TABLE settings (
+    business_unit TEXT COLLATE "C" NOT NULL,
+    type          TEXT NOT NULL,
+    body          TEXT NOT NULL,
+    PRIMARY KEY (business_unit, type)
+);
+
+CREATE TABLE holds (
+    id              TEXT COLLATE "C" PRIMARY KEY,
+    business_unit   TEXT COLLATE "C" NOT NULL,
+    type            TEXT NOT NULL,
+    provider        TEXT NOT NULL,
+    reason          TEXT NOT NULL,
+    by_installation BOOLEAN NOT NULL,
+    created_at      BIGINT NOT NULL
+);
+
+CREATE TABLE ready (
+    key           TEXT COLLATE "C" PRIMARY KEY,
+    business_unit TEXT COLLATE "C" NOT NULL,
+    lane          BIGINT NOT NULL,
+    stage         TEXT NOT NULL,
+    subject       TEXT NOT NULL,
+    not_before    BIGINT NOT NULL, -- while leased, the end of the lease
+    lease         TEXT NOT NULL,
+    repeats       BIGINT NOT NULL,
+    waits_for     TEXT COLLATE "C"
+) WITH (autovacuum_vacuum_scale_factor = 0.01, autovacuum_vacuum_cost_delay = 0); -- its rows are short-lived
+CREATE INDEX ready_by_flow ON ready (business_unit, lane, not_before);
+CREATE INDEX ready_by_condition ON ready (waits_for) WHERE waits_for IS NOT NULL;
+
+CREATE TABLE blobs (
+    name    TEXT COLLATE "C" PRIMARY KEY,
+    content BYTEA NOT NULL
+);
+
+CREATE TABLE notifications (
+    id            TEXT COLLATE "C" PRIMARY KEY,
+    business_unit TEXT COLLATE "C" NOT NULL,
+    type          TEXT NOT NULL,
+    source        TEXT COLLATE "C" NOT NULL,
+    input_hash    TEXT NOT NULL,
+    sensitive     BOOLEAN NOT NULL,
+    lane          BIGINT NOT NULL,
+    created_at    BIGINT NOT NULL,
+    send_at       BIGINT NOT NULL,
+    phase         TEXT NOT NULL,
+    reason        TEXT NOT NULL,
+    detail        TEXT NOT NULL,
+    chunks        BIGINT NOT NULL,
+    messages      BIGINT NOT NULL,
+    request       TEXT -- JSON, until the notification is planned or skipped
+);
+CREATE INDEX notifications_unplanned ON notifications (created_at) WHERE request IS NOT NULL;
+
+-- Rows lie in the order of insertion. An id begins with its notification and chunk, so its index serves both.
+-- No indexed column changes on the way from created to sent, which keeps claims and results cheap.
+CREATE TABLE messages (
+    seq                 BIGINT GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    id                  TEXT COLLATE "C" NOT NULL UNIQUE,
+    business_unit       TEXT COLLATE "C" NOT NULL,
+    type                TEXT NOT NULL,
+    recipient           TEXT COLLATE "C" NOT NULL,
+    source              TEXT COLLATE "C" NOT NULL,
+    channel             TEXT NOT NULL,
+    template            TEXT NOT NULL,
+    locale              TEXT NOT NULL,
+    address             TEXT COLLATE "C" NOT NULL,
+    created_at          BIGINT NOT NULL,
+    position            BIGINT NOT NULL,
+    in_directory        BOOLEAN NOT NULL,
+    sensitive           BOOLEAN NOT NULL,
+    version             BIGINT NOT NULL,
+    status              TEXT NOT NULL,
+    reason              TEXT NOT NULL,
+    detail              TEXT NOT NULL,
+    provider            TEXT NOT NULL,
+    provider_message_id TEXT NOT NULL,
+    possible_duplicate  BOOLEAN NOT NULL,
+    updated_at          BIGINT NOT NULL,
+    due_at              BIGINT NOT NULL,
+    attempts            TEXT NOT NULL, -- JSON
+    unknowns            BIGINT NOT NULL,
+    deferrals           BIGINT NOT NULL,
+    deferred_at         BIGINT NOT NULL,
+    exception           TEXT COLLATE "C" -- the status again, when it is off the usual way
+) WITH (fillfactor = 50); -- room to update a row within its page
+CREATE INDEX messages_by_unit ON messages (business_unit, seq);
+CREATE INDEX messages_by_source ON messages (source, seq);
+CREATE INDEX messages_by_recipient ON messages (recipient);
+CREATE INDEX messages_by_address ON messages (lower(address));
+CREATE INDEX messages_by_exception ON messages (exception, seq) WHERE exception IS NOT NULL;

@@ -1,0 +1,68 @@
+package sqldb
+
+import (
+	"cmp"
+	"context"
+	"database/sql"
+	"fmt"
+	"time"
+
+	"github.com/tidings/tidings/internal/content"
+	"github.com/tidings/tidings/internal/notify"
+)
+
+type notificationStore struct{ db *DB }
+
+// Notifications returns the record store of notifications.
+func (db *DB) Notifications() notify.Store { return notificationStore{db} }
+
+const notificationColumns = `n.id, n.business_unit, n.type, n.source, n.input_hash, n.sensitive, n.lane, n.created_at, n.send_at,
+	n.phase, n.reason, n.detail, n.chunks, n.messages`
+
+func scanNotification(rows *sql.Rows) (*notify.Notification, error) {
+	var n notify.Notification
+	var source string
+	err := rows.Scan(&n.ID, &n.BusinessUnit, &n.Type, &source, &n.InputHash, &n.Sensitive, &n.Lane, timeColumn{&n.CreatedAt}, timeColumn{&n.SendAt},
+		&n.Phase, &n.Reason, &n.Detail, &n.Chunks, &n.Messages, jsonColumn{&n.Request})
+	n.Source, _ = content.ParseSource(source)
+	return &n, err
+}
+
+func (s notificationStore) Ensure(ctx context.Context, n *notify.Notification) (*notify.Notification, error) {
+	var request any
+	if n.Request != nil {
+		request = jsonText(n.Request)
+	}
+	insert := s.db.statement(`INSERT INTO notifications VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING`,
+		n.ID, n.BusinessUnit, n.Type, n.Source.String(), n.InputHash, n.Sensitive, int(n.Lane), millis(n.CreatedAt), millis(n.SendAt),
+		string(n.Phase), n.Reason, n.Detail, n.Chunks, n.Messages, request)
+	if err := s.db.exec(ctx, insert); err != nil || insert.affected > 0 {
+		return n, err
+	}
+	stored, err := s.Get(ctx, []string{n.ID})
+	if stored[n.ID] == nil {
+		return nil, cmp.Or(err, fmt.Errorf("notification %s was deleted while it was being ensured", n.ID))
+	}
+	return stored[n.ID], nil
+}
+
+func (s notificationStore) Get(ctx context.Context, ids []string) (map[string]*notify.Notification, error) {
+	found, err := selectWanted(ctx, s.db, scanNotification,
+		`SELECT `+notificationColumns+`, n.request FROM WANTED CROSS JOIN notifications n WHERE n.id = wanted.value`, ids)
+	return indexBy(found, func(n *notify.Notification) string { return n.ID }), err
+}
+
+func (s notificationStore) Move(ctx context.Context, moves []notify.Move) ([]bool, error) {
+	statements := make([]*statement, len(moves))
+	for i, m := range moves {
+		statements[i] = s.db.statement(
+			`UPDATE notifications SET phase = ?, reason = ?, detail = ?, chunks = ?, messages = ?, request = NULL WHERE id = ? AND phase = ?`,
+			string(m.To.Phase), m.To.Reason, m.To.Detail, m.To.Chunks, m.To.Messages, m.ID, string(m.From))
+	}
+	return s.db.execEach(ctx, statements)
+}
+
+func (s notificationStore) Unplanned(ctx context.Context, from, until time.Time, limit int) ([]*notify.Notification, error) {
+	return selectAll(ctx, s.db, scanNotification, `SELECT `+notificationColumns+`, '' FROM notifications n
+		WHERE request IS NOT NULL AND created_at >= ? AND created_at < ? ORDER BY created_at LIMIT ?`, millis(from), millis(until), limit)
+}

@@ -1,0 +1,129 @@
+package sqldb
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgxpool"
+	"github.com/jackc/pgx/v5/stdlib"
+	"github.com/pressly/goose/v3"
+	"github.com/pressly/goose/v3/lock"
+)
+
+const (
+	postgresReaders = 10
+	connectTimeout  = 5 * time.Second
+	commitTimeout   = 30 * time.Second
+)
+
+// Every statement is meant to use an index. A plan made while a table was empty would go on
+// scanning it as it fills, so the planner is not given that choice.
+const sessionSettings = `SET enable_seqscan = off; SET enable_hashjoin = off; SET enable_mergejoin = off;
+	SET jit = off; SET statement_timeout = '60s'; SET idle_in_transaction_session_timeout = '10s';
+	SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'`
+
+type postgresEngine struct {
+	pool   *sql.DB
+	writer *pgxpool.Pool // the committer's own, so that it never waits for a connection
+}
+
+// PostgresConfig reads a connection URL. Its error does not repeat the URL, which may hold a password.
+func PostgresConfig(url string) (*pgxpool.Config, error) {
+	config, err := pgxpool.ParseConfig(url)
+	if err != nil {
+		return nil, errors.New("database is not a URL such as postgres://user:password@host:5432/name")
+	}
+	if config.ConnConfig.ConnectTimeout == 0 {
+		config.ConnConfig.ConnectTimeout = connectTimeout
+	}
+	return config, nil
+}
+
+// OpenPostgres connects to a database and migrates it. Several processes may do so at once.
+func OpenPostgres(ctx context.Context, url string) (*DB, error) {
+	config, err := PostgresConfig(url)
+	if err != nil {
+		return nil, err
+	}
+	if err := migratePostgres(ctx, config.ConnConfig); err != nil {
+		return nil, err
+	}
+	config.MaxConns = 1
+	config.AfterConnect = func(ctx context.Context, conn *pgx.Conn) error {
+		_, err := conn.Exec(ctx, sessionSettings)
+		return err
+	}
+	e := &postgresEngine{}
+	if e.writer, err = pgxpool.NewWithConfig(ctx, config); err != nil {
+		return nil, err
+	}
+	e.pool = stdlib.OpenDB(*config.ConnConfig, stdlib.OptionAfterConnect(config.AfterConnect))
+	e.pool.SetMaxOpenConns(postgresReaders)
+	e.pool.SetMaxIdleConns(postgresReaders)
+	return start(ctx, e)
+}
+
+func migratePostgres(ctx context.Context, config *pgx.ConnConfig) error {
+	pool := stdlib.OpenDB(*config)
+	defer pool.Close()
+	if err := pool.PingContext(ctx); err != nil {
+		return fmt.Errorf("connecting to PostgreSQL: %w", err)
+	}
+	const retrySeconds, retries = 1, 600
+	locker, err := lock.NewPostgresSessionLocker(lock.WithLockTimeout(retrySeconds, retries))
+	if err != nil {
+		return err
+	}
+	return migrate(ctx, pool, goose.DialectPostgres, "postgres", goose.WithSessionLocker(locker))
+}
+
+func (e *postgresEngine) shared() bool { return true }
+
+func (e *postgresEngine) translate(query string) string {
+	parts := strings.Split(strings.ReplaceAll(query, "WANTED", "unnest(?::text[]) AS wanted(value)"), "?")
+	for i := 1; i < len(parts); i++ {
+		parts[i] = "$" + strconv.Itoa(i) + parts[i]
+	}
+	return strings.Join(parts, "")
+}
+
+func (e *postgresEngine) list(values []string) any { return values }
+
+func (e *postgresEngine) query(ctx context.Context, query string, args []any) (*sql.Rows, error) {
+	return e.pool.QueryContext(ctx, query, args...)
+}
+
+func (e *postgresEngine) begin(ctx context.Context) (*sql.Tx, func(), error) {
+	tx, err := e.pool.BeginTx(ctx, nil)
+	return tx, func() {}, err
+}
+
+// commit sends all statements in one round trip, which PostgreSQL runs as one transaction.
+func (e *postgresEngine) commit(statements []*statement) error {
+	ctx, cancel := context.WithTimeout(context.Background(), commitTimeout)
+	defer cancel()
+	batch := &pgx.Batch{}
+	for _, s := range statements {
+		batch.Queue(s.query, s.args...).Exec(func(tag pgconn.CommandTag) error {
+			s.affected = tag.RowsAffected()
+			return nil
+		})
+	}
+	err := e.writer.SendBatch(ctx, batch).Close()
+	if cause, ok := errors.AsType[*pgconn.PgError](err); ok && cause.SeverityUnlocalized == "ERROR" {
+		return refused{err}
+	}
+	return err
+}
+
+func (e *postgresEngine) close() error {
+	e.writer.Close()
+	return e.pool.Close()
+}

@@ -1,0 +1,131 @@
+package sqldb
+
+import (
+	"context"
+	"database/sql"
+	"encoding/base64"
+	"math"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/tidings/tidings/internal/page"
+	"github.com/tidings/tidings/internal/problem"
+)
+
+// scanner reads one row.
+type scanner[T any] func(rows *sql.Rows) (T, error)
+
+func selectAll[T any](ctx context.Context, db *DB, scan scanner[T], query string, args ...any) ([]T, error) {
+	rows, err := db.engine.query(ctx, db.translate(query), args)
+	if err != nil {
+		return nil, err
+	}
+	return scanAll(rows, scan)
+}
+
+func scanAll[T any](rows *sql.Rows, scan scanner[T]) ([]T, error) {
+	defer rows.Close()
+	var all []T
+	for rows.Next() {
+		item, err := scan(rows)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, item)
+	}
+	return all, rows.Err()
+}
+
+// selectOne returns nil when there is no row.
+func selectOne[T any](ctx context.Context, db *DB, scan scanner[T], query string, args ...any) (*T, error) {
+	all, err := selectAll(ctx, db, scan, query, args...)
+	if len(all) == 0 {
+		return nil, err
+	}
+	return &all[0], nil
+}
+
+// selectWanted runs a query whose first parameter is the list of WANTED.
+func selectWanted[T any](ctx context.Context, db *DB, scan scanner[T], query string, wanted []string, args ...any) ([]T, error) {
+	if len(wanted) == 0 {
+		return nil, nil
+	}
+	return selectAll(ctx, db, scan, query, append([]any{db.engine.list(wanted)}, args...)...)
+}
+
+// selectPage adds the limit to a query, and makes the next cursor from the last row's position.
+func selectPage[T any](ctx context.Context, db *DB, p page.Request, scan scanner[T], position func(T) string, query string, args ...any) (page.Of[T], error) {
+	items, err := selectAll(ctx, db, scan, query+" LIMIT ?", append(args, p.Size()+1)...)
+	if len(items) <= p.Size() {
+		return page.All(items), err
+	}
+	items = items[:p.Size()]
+	return page.Of[T]{Items: items, NextCursor: base64.RawURLEncoding.EncodeToString([]byte(cursorMark + position(items[len(items)-1])))}, nil
+}
+
+const cursorMark = "after:"
+
+var errCursor = problem.Invalid("cursor", "is not a cursor of this list")
+
+// positionOf returns "" for the first page.
+func positionOf(p page.Request) (string, error) {
+	if p.Cursor == "" {
+		return "", nil
+	}
+	decoded, err := base64.RawURLEncoding.DecodeString(p.Cursor)
+	position, marked := strings.CutPrefix(string(decoded), cursorMark)
+	if err != nil || !marked || !utf8.ValidString(position) || strings.ContainsRune(position, 0) {
+		return "", errCursor
+	}
+	return position, nil
+}
+
+// descendingFrom reads a cursor that is a number.
+func descendingFrom(p page.Request) (int64, error) {
+	position, err := positionOf(p)
+	if position == "" {
+		return math.MaxInt64, err
+	}
+	number, err := strconv.ParseInt(position, 10, 64)
+	if err != nil {
+		return 0, errCursor
+	}
+	return number, nil
+}
+
+// selectAscending is selectPage for a query whose last parameter is the position to go on after.
+func selectAscending[T any](ctx context.Context, db *DB, p page.Request, scan scanner[T], position func(T) string, query string, args ...any) (page.Of[T], error) {
+	after, err := positionOf(p)
+	if err != nil {
+		return page.Of[T]{}, err
+	}
+	return selectPage(ctx, db, p, scan, position, query, append(args, after)...)
+}
+
+func indexBy[K comparable, T any](items []T, keyOf func(T) K) map[K]T {
+	index := make(map[K]T, len(items))
+	for _, item := range items {
+		index[keyOf(item)] = item
+	}
+	return index
+}
+
+// pair is a row of two columns.
+type pair[V any] struct {
+	key   string
+	value V
+}
+
+func scanPair[V any](rows *sql.Rows) (p pair[V], err error) {
+	err = rows.Scan(&p.key, &p.value)
+	return p, err
+}
+
+func mapOf[K ~string, V any](pairs []pair[V]) map[K]V {
+	values := make(map[K]V, len(pairs))
+	for _, p := range pairs {
+		values[K(p.key)] = p.value
+	}
+	return values
+}

@@ -1,0 +1,173 @@
+package sqldb
+
+import (
+	"cmp"
+	"context"
+	"database/sql"
+	"database/sql/driver"
+	"errors"
+	"fmt"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+
+	"github.com/pressly/goose/v3"
+	moderncsqlite "modernc.org/sqlite"
+	sqlite3 "modernc.org/sqlite/lib"
+)
+
+const sqliteReaders = 4
+
+// sqliteEngine has one writer and a pool of readers.
+type sqliteEngine struct {
+	lock, writers, readers *sql.DB
+	reads                  sync.Map // query to *sql.Stmt
+
+	writing sync.Mutex
+	writer  *sql.Conn
+	writes  map[string]driver.Stmt
+	args    []driver.NamedValue
+}
+
+// OpenSQLite opens or makes the database in a folder, which one process may use at a time.
+func OpenSQLite(ctx context.Context, folder string) (*DB, error) {
+	e := &sqliteEngine{writes: map[string]driver.Stmt{}}
+	if err := e.open(ctx, folder); err != nil {
+		_ = e.close()
+		return nil, fmt.Errorf("opening the database in %s: %w", folder, err)
+	}
+	return start(ctx, e)
+}
+
+func (e *sqliteEngine) open(ctx context.Context, folder string) error {
+	folder, err := filepath.Abs(folder)
+	if err = cmp.Or(err, os.MkdirAll(folder, 0o700)); err != nil {
+		return err
+	}
+	connect := func(file string, connections int, pragmas ...string) *sql.DB {
+		location := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(filepath.Join(folder, file)), "/"),
+			RawQuery: url.Values{"_pragma": pragmas, "_txlock": {"immediate"}}.Encode()}
+		pool, _ := sql.Open("sqlite", location.String()) // fails only for an unknown driver
+		pool.SetMaxOpenConns(connections)
+		pool.SetMaxIdleConns(connections)
+		return pool
+	}
+	// The system releases SQLite's own file lock when a process dies, on every platform.
+	e.lock = connect("tidings.lock", 1, "busy_timeout(2000)", "locking_mode(EXCLUSIVE)", "journal_mode(OFF)")
+	_, err = e.lock.ExecContext(ctx, "BEGIN EXCLUSIVE; COMMIT")
+	if cause, ok := errors.AsType[*moderncsqlite.Error](err); ok && cause.Code() == sqlite3.SQLITE_BUSY {
+		return errors.New("another Tidings is using it; several processes need PostgreSQL")
+	} else if err != nil {
+		return err
+	}
+	// FULL, because a claim that a power cut undid would send its message twice.
+	e.writers = connect("tidings.db", 1, "busy_timeout(10000)", "journal_mode(WAL)", "synchronous(FULL)", "secure_delete(ON)",
+		"cache_size(-8192)", "temp_store(MEMORY)", "wal_autocheckpoint(8000)", "journal_size_limit(67108864)")
+	if err := migrate(ctx, e.writers, goose.DialectSQLite3, "sqlite"); err != nil {
+		return err
+	}
+	e.readers = connect("tidings.db", sqliteReaders, "busy_timeout(10000)", "query_only(ON)", "cache_size(-1024)")
+	e.writer, err = e.writers.Conn(ctx)
+	return err
+}
+
+func (e *sqliteEngine) shared() bool { return false }
+
+func (e *sqliteEngine) translate(query string) string {
+	return strings.ReplaceAll(query, "WANTED", "json_each(?) AS wanted")
+}
+
+func (e *sqliteEngine) list(values []string) any { return jsonText(values) }
+
+func (e *sqliteEngine) query(ctx context.Context, query string, args []any) (*sql.Rows, error) {
+	// Only a list can be slow, and watching for cancellation costs two goroutines.
+	if !strings.HasSuffix(query, "LIMIT ?") {
+		ctx = context.WithoutCancel(ctx)
+	}
+	prepared, ok := e.reads.Load(query)
+	if !ok {
+		fresh, err := e.readers.PrepareContext(ctx, query) //nolint:sqlclosecheck // kept until the pool closes
+		if err != nil {
+			return nil, err
+		}
+		prepared, _ = e.reads.LoadOrStore(query, fresh)
+	}
+	return prepared.(*sql.Stmt).QueryContext(ctx, args...)
+}
+
+func (e *sqliteEngine) begin(ctx context.Context) (*sql.Tx, func(), error) {
+	e.writing.Lock()
+	// A transaction that its context ended would cost us the one writing connection.
+	tx, err := e.writer.BeginTx(context.WithoutCancel(ctx), nil)
+	if err != nil {
+		e.writing.Unlock()
+	}
+	return tx, e.writing.Unlock, err
+}
+
+// commit speaks to the driver itself, which spares each row the checks and copies of database/sql.
+func (e *sqliteEngine) commit(statements []*statement) error {
+	e.writing.Lock()
+	defer e.writing.Unlock()
+	return e.writer.Raw(func(raw any) error {
+		conn := raw.(driver.Conn)
+		if err := e.run(conn, &statement{query: "BEGIN IMMEDIATE"}); err != nil {
+			return err
+		}
+		var err error
+		for i := 0; i < len(statements) && err == nil; i++ {
+			if err = e.run(conn, statements[i]); err != nil {
+				err = refused{err}
+			}
+		}
+		if err == nil {
+			err = e.run(conn, &statement{query: "COMMIT"})
+		}
+		if err != nil {
+			_ = e.run(conn, &statement{query: "ROLLBACK"}) // SQLite may have rolled back already
+		}
+		return err
+	})
+}
+
+func (e *sqliteEngine) run(conn driver.Conn, s *statement) error {
+	prepared, ok := e.writes[s.query]
+	if !ok {
+		var err error
+		if prepared, err = conn.Prepare(s.query); err != nil {
+			return err
+		}
+		e.writes[s.query] = prepared
+	}
+	e.args = e.args[:0]
+	for i, arg := range s.args {
+		if number, ok := arg.(int); ok {
+			arg = int64(number)
+		}
+		e.args = append(e.args, driver.NamedValue{Ordinal: i + 1, Value: arg})
+	}
+	result, err := prepared.(driver.StmtExecContext).ExecContext(context.Background(), e.args)
+	clear(e.args)
+	if err == nil {
+		s.affected, err = result.RowsAffected()
+	}
+	return err
+}
+
+func (e *sqliteEngine) close() error {
+	var errs []error
+	if e.writer != nil {
+		for _, prepared := range e.writes {
+			errs = append(errs, prepared.Close())
+		}
+		errs = append(errs, e.writer.Close())
+	}
+	for _, pool := range []*sql.DB{e.readers, e.writers, e.lock} {
+		if pool != nil {
+			errs = append(errs, pool.Close())
+		}
+	}
+	return errors.Join(errs...)
+}

@@ -1,0 +1,72 @@
+package sqldb
+
+import (
+	"context"
+	"database/sql"
+	"time"
+)
+
+// transaction is a change that no other runs beside. It keeps its first error.
+type transaction struct {
+	ctx context.Context //nolint:containedctx // lives only as long as the call to change
+	db  *DB
+	tx  *sql.Tx
+	err error
+	// unseen is set by a change that no snapshot and no gate depends on.
+	unseen bool
+}
+
+// exec returns whether any row changed.
+func (t *transaction) exec(query string, args ...any) bool {
+	if t.err != nil {
+		return false
+	}
+	var result sql.Result
+	if result, t.err = t.tx.ExecContext(t.ctx, t.db.translate(query), args...); t.err != nil {
+		return false
+	}
+	var affected int64
+	affected, t.err = result.RowsAffected()
+	return affected > 0
+}
+
+func selectIn[T any](t *transaction, scan scanner[T], query string, args ...any) (all []T) {
+	if t.err != nil {
+		return nil
+	}
+	var rows *sql.Rows
+	if rows, t.err = t.tx.QueryContext(t.ctx, t.db.translate(query), args...); t.err == nil {
+		all, t.err = scanAll(rows, scan)
+	}
+	return all
+}
+
+// change runs a transaction and raises the revision.
+func (db *DB) change(ctx context.Context, run func(t *transaction)) error {
+	const patience = time.Minute
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), patience)
+	defer cancel()
+	tx, release, err := db.engine.begin(ctx)
+	if err != nil {
+		return err
+	}
+	defer release()
+	defer tx.Rollback() //nolint:errcheck // it fails after a commit, as it should
+	t := &transaction{ctx: ctx, db: db, tx: tx}
+	t.exec(`UPDATE marks SET value = value WHERE name = 'revision'`) // takes the lock
+	if run(t); !t.unseen {
+		t.exec(`UPDATE marks SET value = value + 1 WHERE name = 'revision'`)
+	}
+	if t.err != nil {
+		return t.err
+	}
+	if err := tx.Commit(); err != nil || t.unseen {
+		return err
+	}
+	return db.Ping(ctx)
+}
+
+// changeWith runs one statement as a change.
+func (db *DB) changeWith(ctx context.Context, query string, args ...any) error {
+	return db.change(ctx, func(t *transaction) { t.exec(query, args...) })
+}
