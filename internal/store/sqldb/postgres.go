@@ -105,8 +105,19 @@ func (e *postgresEngine) begin(ctx context.Context) (*sql.Tx, func(), error) {
 	return tx, func() {}, err
 }
 
-// commit sends all statements in one round trip, which PostgreSQL runs as one transaction.
+// commit repeats a transaction that PostgreSQL rolled back to end a deadlock with another process.
 func (e *postgresEngine) commit(statements []*statement) error {
+	const deadlockDetected, attempts = "40P01", 3
+	for attempt := 1; ; attempt++ {
+		err := e.send(statements)
+		if cause, ok := errors.AsType[*pgconn.PgError](err); !ok || cause.Code != deadlockDetected || attempt == attempts {
+			return err
+		}
+	}
+}
+
+// send makes one round trip of all statements, which PostgreSQL runs as one transaction.
+func (e *postgresEngine) send(statements []*statement) error {
 	ctx, cancel := context.WithTimeout(context.Background(), commitTimeout)
 	defer cancel()
 	batch := &pgx.Batch{}

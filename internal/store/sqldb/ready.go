@@ -1,8 +1,11 @@
 package sqldb
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/tidings/tidings/internal/work"
@@ -45,13 +48,15 @@ func (s readyStore) Survey(ctx context.Context) (map[work.Flow]time.Time, error)
 // Lease reads first and then takes each row only as it was read, so that no read holds up the writer.
 func (s readyStore) Lease(ctx context.Context, wanted map[work.Flow]int, lease string, now, until time.Time) ([]work.Item, error) {
 	var due []work.Item
-	for flow, limit := range wanted {
+	// Processes that took the flows in different orders would deadlock.
+	inOrder := func(a, b work.Flow) int { return cmp.Or(cmp.Compare(a.Lane, b.Lane), cmp.Compare(a.Unit, b.Unit)) }
+	for _, flow := range slices.SortedFunc(maps.Keys(wanted), inOrder) {
 		items, err := selectAll(ctx, s.db, func(rows *sql.Rows) (work.Item, error) {
 			item := work.Item{Flow: flow}
 			err := rows.Scan(&item.Key, &item.Stage, &item.Subject, timeColumn{&item.NotBefore}, &item.Lease, &item.Repeats, &item.WaitsFor)
 			return item, err
 		}, `SELECT key, stage, subject, not_before, lease, repeats, coalesce(waits_for, '') FROM ready
-			WHERE business_unit = ? AND lane = ? AND not_before <= ? ORDER BY not_before LIMIT (?)`, flow.Unit, int(flow.Lane), millis(now), limit)
+			WHERE business_unit = ? AND lane = ? AND not_before <= ? ORDER BY not_before LIMIT (?)`, flow.Unit, int(flow.Lane), millis(now), wanted[flow])
 		if err != nil {
 			return nil, err
 		}
