@@ -1,0 +1,107 @@
+package sqldb
+
+import (
+	"database/sql"
+	"testing"
+	"time"
+
+	"github.com/tidings/tidings/internal/store/storetest"
+	"github.com/tidings/tidings/internal/testkit/pgtest"
+)
+
+func TestSQLiteConforms(t *testing.T) {
+	t.Parallel()
+	conform(t, func(t *testing.T) *DB { return openSQLite(t, t.TempDir()) })
+}
+
+func TestPostgresConforms(t *testing.T) {
+	t.Parallel()
+	url := pgtest.Start(t).Database(t)
+	admin, err := sql.Open("pgx", url)
+	check(t, err)
+	defer admin.Close()
+	conform(t, func(t *testing.T) *DB {
+		db := openPostgres(t, url)
+		// Deleting the rows is far quicker than a new database for each case.
+		_, err := admin.ExecContext(t.Context(), `DO $$ DECLARE name text; BEGIN
+			FOR name IN SELECT tablename FROM pg_tables WHERE schemaname = 'public' AND tablename NOT IN ('goose_db_version', 'marks', 'business_units')
+			LOOP EXECUTE format('DELETE FROM %I', name); END LOOP;
+			DELETE FROM business_units WHERE id <> 'default';
+		END $$`)
+		check(t, err)
+		return db
+	})
+}
+
+func conform(t *testing.T, open func(*testing.T) *DB) {
+	t.Run("messages", suite(storetest.Messages, open, (*DB).Messages))
+	t.Run("notifications", suite(storetest.Notifications, open, (*DB).Notifications))
+	t.Run("blobs", suite(storetest.Blobs, open, (*DB).Blobs))
+	t.Run("ready", suite(storetest.Ready, open, (*DB).Ready))
+	t.Run("directory", suite(storetest.Directory, open, (*DB).Directory))
+	t.Run("catalog", suite(storetest.Catalog, open, (*DB).Catalog))
+	t.Run("keys", suite(storetest.Keys, open, (*DB).Keys))
+	t.Run("holds", suite(storetest.Holds, open, (*DB).Holds))
+	t.Run("a watermark is zero until it is set", func(t *testing.T) {
+		db := open(t)
+		for _, want := range []time.Time{{}, time.UnixMilli(1e12), time.UnixMilli(2e12)} {
+			if !want.IsZero() {
+				check(t, db.SetWatermark(t.Context(), "repair", want))
+			}
+			if got, err := db.Watermark(t.Context(), "repair"); err != nil || !got.Equal(want) {
+				t.Errorf("got %v, %v, want %v", got, err, want)
+			}
+		}
+	})
+	t.Run("one bad write does not fail its commit group", func(t *testing.T) { badWriteFailsAlone(t, open(t)) })
+}
+
+func suite[S any](run func(*testing.T, func(*testing.T) S), open func(*testing.T) *DB, store func(*DB) S) func(*testing.T) {
+	return func(t *testing.T) { run(t, func(t *testing.T) S { return store(open(t)) }) }
+}
+
+func badWriteFailsAlone(t *testing.T, db *DB) {
+	insert := func(name string, content any) *statement {
+		return db.statement(`INSERT INTO blobs VALUES (?, ?) ON CONFLICT DO NOTHING`, name, content)
+	}
+	writeOf := func(statements ...*statement) *write {
+		return &write{statements: statements, done: make(chan error, 1)}
+	}
+	before, after := writeOf(insert("before", []byte("1"))), writeOf(insert("after", []byte("1")))
+	bad := writeOf(insert("half", []byte("1")), insert("no content", nil))
+	db.committer.commit([]*write{before, bad, after})
+	if <-bad.done == nil {
+		t.Error("the bad write succeeded")
+	}
+	for _, good := range []*write{before, after} {
+		if err := <-good.done; err != nil || good.statements[0].affected != 1 {
+			t.Errorf("a good write changed %d rows: %v", good.statements[0].affected, err)
+		}
+	}
+	if found, err := db.Blobs().Get(t.Context(), []string{"before", "half", "after"}); err != nil || len(found) != 2 || found["half"] != nil {
+		t.Errorf("stored %q, %v", found, err)
+	}
+}
+
+func openSQLite(t *testing.T, folder string) *DB {
+	t.Helper()
+	db, err := OpenSQLite(t.Context(), folder)
+	check(t, err)
+	t.Cleanup(func() { check(t, db.Close()) })
+	return db
+}
+
+func openPostgres(t *testing.T, url string) *DB {
+	t.Helper()
+	db, err := OpenPostgres(t.Context(), url)
+	check(t, err)
+	t.Cleanup(func() { check(t, db.Close()) })
+	return db
+}
+
+func check(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}

@@ -1,0 +1,120 @@
+package storetest
+
+import (
+	"encoding/json"
+	"errors"
+	"testing"
+
+	"github.com/tidings/tidings/internal/directory"
+	"github.com/tidings/tidings/internal/input"
+	"github.com/tidings/tidings/internal/page"
+)
+
+// Directory is the suite of directory.Store. An empty one has the business unit named default.
+func Directory(t *testing.T, open func(*testing.T) directory.Store) {
+	run := cases(t, open)
+	ref := directory.Ref{Kind: directory.Account, ID: "7"}
+	put := func(t *testing.T, s directory.Store, ref directory.Ref, r *directory.Recipient) {
+		t.Helper()
+		check(t, s.ChangeRecipient(t.Context(), ref, func(*directory.Recipient) (*directory.Recipient, error) { return r, nil }))
+	}
+	member := func(ref directory.Ref, units ...string) *directory.Recipient {
+		return &directory.Recipient{Kind: ref.Kind, ID: ref.ID, BusinessUnits: units, Active: true}
+	}
+	stored := func(t *testing.T, s directory.Store) *directory.Recipient {
+		t.Helper()
+		return must(s.Recipients(t.Context(), []directory.Ref{ref, ref}))(t)[ref]
+	}
+	run("a business unit is made and replaced", func(t *testing.T, s directory.Store) {
+		equal(t, "absent", must(s.Unit(t.Context(), "north"))(t), nil)
+		for _, u := range []directory.Unit{
+			{ID: "north", Name: "Bắc", TimeZone: "Asia/Ho_Chi_Minh", Locale: "vi", Region: "VN", From: "a@example.com", ContactEmail: "b@example.com"},
+			{ID: "north"},
+		} {
+			check(t, s.PutUnit(t.Context(), u))
+			equal(t, "unit", must(s.Unit(t.Context(), "north"))(t), &u)
+		}
+	})
+	run("business units are paged by id", func(t *testing.T, s directory.Store) {
+		for _, id := range []string{"b", "a-1", "Z", "a"} {
+			check(t, s.PutUnit(t.Context(), directory.Unit{ID: id}))
+		}
+		list := func(p page.Request) (page.Of[directory.Unit], error) { return s.Units(t.Context(), p) }
+		sameList(t, "units", each(allPages(t, list), func(u directory.Unit) string { return u.ID }), "Z", "a", "a-1", "b", "default")
+		refusesBadCursors(t, list)
+	})
+	run("sites with the same id in two business units never meet", func(t *testing.T, s directory.Store) {
+		south := directory.Site{ID: "a", Name: "South's", ContactEmail: "s@example.com"}
+		check(t, s.PutSite(t.Context(), "south", directory.Site{ID: "a"}))
+		check(t, s.PutSite(t.Context(), "south", south))
+		for _, id := range []string{"d", "a", "c", "b"} {
+			check(t, s.PutSite(t.Context(), "north", directory.Site{ID: id}))
+		}
+		equal(t, "north's", must(s.Site(t.Context(), "north", "a"))(t), &directory.Site{ID: "a"})
+		check(t, s.DeleteSite(t.Context(), "north", "a"))
+		check(t, s.DeleteSite(t.Context(), "north", "a"))
+		equal(t, "deleted", must(s.Site(t.Context(), "north", "a"))(t), nil)
+		equal(t, "south's", must(s.Site(t.Context(), "south", "a"))(t), &south)
+		list := func(p page.Request) (page.Of[directory.Site], error) { return s.Sites(t.Context(), "north", p) }
+		equal(t, "sites", allPages(t, list), []directory.Site{{ID: "b"}, {ID: "c"}, {ID: "d"}})
+		refusesBadCursors(t, list)
+	})
+	run("a recipient keeps every field, and its memberships follow it", func(t *testing.T, s directory.Store) {
+		activeIn := func() map[directory.Membership]bool { return must(s.ActiveIn(t.Context(), []directory.Ref{ref}))(t) }
+		r := &directory.Recipient{
+			Kind: ref.Kind, ID: ref.ID, Name: "Nguyễn 🎈", Email: "n@example.com", Phone: "+12025550100", UserIDs: []string{"u"},
+			BusinessUnits: []string{"north", "south"}, Sites: []string{"a"}, Locale: "vi", TimeZone: "UTC", Active: true,
+			Attributes: input.Object{"long": json.Number("12345678901234567890")}, Links: []directory.Ref{{Kind: directory.Contact, ID: "1"}},
+		}
+		put(t, s, ref, r)
+		equal(t, "recipient", stored(t, s), r)
+		equal(t, "active", activeIn(), map[directory.Membership]bool{{Ref: ref, Unit: "north"}: true, {Ref: ref, Unit: "south"}: true})
+		r.BusinessUnits, r.Active = []string{"south"}, false
+		put(t, s, ref, r)
+		equal(t, "inactive", activeIn(), map[directory.Membership]bool{{Ref: ref, Unit: "south"}: false})
+		put(t, s, ref, nil)
+		equal(t, "removed", stored(t, s), nil)
+		equal(t, "memberships left", len(activeIn()), 0)
+	})
+	run("a refused change returns its error and stores nothing", func(t *testing.T, s directory.Store) {
+		put(t, s, ref, member(ref, "north"))
+		refusal := errors.New("refused")
+		err := s.ChangeRecipient(t.Context(), ref, func(*directory.Recipient) (*directory.Recipient, error) { return member(ref, "south"), refusal })
+		equal(t, "the error is the change's", errors.Is(err, refusal), true)
+		equal(t, "recipient", stored(t, s), member(ref, "north"))
+	})
+	run("racing changes lose no update", func(t *testing.T, s directory.Store) {
+		race(t, func(int) (bool, error) {
+			return true, s.ChangeRecipient(t.Context(), ref, func(present *directory.Recipient) (*directory.Recipient, error) {
+				next := member(ref, "north")
+				if next.Name = "x"; present != nil {
+					next.Name += present.Name
+				}
+				return next, nil
+			})
+		})
+		equal(t, "changes kept", len(stored(t, s).Name), racers)
+	})
+	run("recipients are filtered and paged", func(t *testing.T, s directory.Store) {
+		for text, units := range map[string][]string{
+			"account:1": {"north"}, "account:10": {"north", "south"}, "account:2": {"south"}, "account:a:b": {"north"},
+			"attendee:1": {"north"}, "employee:1": {"south"},
+		} {
+			ref, _ := directory.ParseRef(text)
+			put(t, s, ref, member(ref, units...))
+		}
+		for f, want := range map[directory.Filter][]string{
+			{}:                        {"account:1", "account:10", "account:2", "account:a:b", "attendee:1", "employee:1"},
+			{Kind: directory.Account}: {"account:1", "account:10", "account:2", "account:a:b"},
+			{Kind: directory.Contact}: nil,
+			{BusinessUnit: "south"}:   {"account:10", "account:2", "employee:1"},
+			{BusinessUnit: "north", Kind: directory.Account}: {"account:1", "account:10", "account:a:b"},
+		} {
+			list := func(p page.Request) (page.Of[*directory.Recipient], error) {
+				return s.ListRecipients(t.Context(), f, p)
+			}
+			sameList(t, f.BusinessUnit+"/"+string(f.Kind), each(allPages(t, list), func(r *directory.Recipient) string { return r.Ref().String() }), want...)
+			refusesBadCursors(t, list)
+		}
+	})
+}

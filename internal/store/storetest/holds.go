@@ -1,0 +1,30 @@
+package storetest
+
+import (
+	"testing"
+
+	"github.com/tidings/tidings/internal/delivery"
+)
+
+// Holds is the suite of delivery.HoldStore.
+func Holds(t *testing.T, open func(*testing.T) delivery.HoldStore) {
+	run := cases(t, open)
+	newer := delivery.Hold{ID: "a", CreatedAt: at(2)}
+	older := delivery.Hold{ID: "b", CreatedAt: at(1), ByInstallation: true,
+		HoldRequest: delivery.HoldRequest{BusinessUnit: "north", Type: "reset", Provider: "relay", Reason: "bảo trì"}}
+	run("holds come back oldest first, and a taken id changes nothing", func(t *testing.T, s delivery.HoldStore) {
+		equal(t, "at first", len(must(s.Holds(t.Context()))(t)), 0)
+		for _, h := range []delivery.Hold{newer, older, {ID: older.ID, CreatedAt: at(3)}} {
+			check(t, s.AddHold(t.Context(), h))
+		}
+		equal(t, "holds", must(s.Holds(t.Context()))(t), []delivery.Hold{older, newer})
+	})
+	run("a deleted hold is gone at once", func(t *testing.T, s delivery.HoldStore) {
+		check(t, s.AddHold(t.Context(), older))
+		check(t, s.AddHold(t.Context(), newer))
+		equal(t, "before", len(must(s.Holds(t.Context()))(t)), 2)
+		check(t, s.DeleteHold(t.Context(), older.ID))
+		check(t, s.DeleteHold(t.Context(), older.ID))
+		equal(t, "after", must(s.Holds(t.Context()))(t), []delivery.Hold{newer})
+	})
+}
