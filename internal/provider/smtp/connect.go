@@ -179,8 +179,12 @@ func plainCredentials(username, password string) string {
 // redact makes a server's words fit to store, even if it echoed the password.
 func (p *Provider) redact(text string) string {
 	const shortest = 4 // replacing less would garble the text, and so spell the password out
-	if len(p.Password) >= shortest {
-		text = strings.NewReplacer(plainCredentials(p.Username, p.Password), "***", encode(p.Password), "***", p.Password, "***").Replace(text)
+	if p.Password != "" {
+		for _, secret := range []string{plainCredentials(p.Username, p.Password), encode(p.Password), p.Password} {
+			if len(secret) >= shortest {
+				text = strings.ReplaceAll(text, secret, "***")
+			}
+		}
 	}
 	return problem.Excerpt(text, 300)
 }
@@ -212,12 +216,15 @@ func (c *connection) read() (reply, error) {
 	var r reply
 	for first := true; ; first = false {
 		line, err := c.replies.ReadLine()
-		if err != nil {
+		if c.limiter.N <= 0 {
+			return reply{}, errors.New("the reply is not SMTP: it is too long")
+		} else if err != nil {
 			return reply{}, err
 		}
 		code, err := strconv.Atoi(line[:min(3, len(line))])
-		if err != nil || code < 200 || code > 599 || c.limiter.N <= 0 {
-			return reply{}, fmt.Errorf("the reply is not SMTP: %q", problem.Excerpt(line, 60))
+		if err != nil || code < 200 || code > 599 {
+			// The line goes on whole and unquoted, so that redact can still find a password in it.
+			return reply{}, errors.New("the reply is not SMTP: " + line)
 		}
 		if r.code = code; !first {
 			r.text += "\n"

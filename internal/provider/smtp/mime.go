@@ -19,6 +19,9 @@ const (
 	alternativeBoundary = "=_alternative"
 )
 
+// longestValue leaves room for a header's name on a line of 998 bytes.
+const longestValue = 900
+
 // appendMessage writes a message as it goes on the wire, with its final dot. No line of it begins with another.
 func appendMessage(b []byte, m *delivery.Outgoing, now time.Time) []byte {
 	b = appendMailbox(append(b, "From: "...), m.From)
@@ -62,7 +65,11 @@ func appendFile(b []byte, file delivery.File) []byte {
 	if strings.HasPrefix(mediaType, "multipart/") || strings.HasPrefix(mediaType, "message/") {
 		mediaType, parameters = "application/octet-stream", nil // these may not be sent as base64
 	}
-	b = appendAll(b, "Content-Type: ", mime.FormatMediaType(mediaType, parameters), "\r\nContent-Disposition: attachment;")
+	contentType := mime.FormatMediaType(mediaType, parameters)
+	if len(contentType) > longestValue {
+		contentType = mediaType // encoding can make parameters overrun a line
+	}
+	b = appendAll(b, "Content-Type: ", contentType, "\r\nContent-Disposition: attachment;")
 	b = append(appendFilename(b, file.Filename), "\r\nContent-Transfer-Encoding: base64\r\n\r\n"...)
 	const bytesPerLine = 57
 	b = slices.Grow(b, len(file.Content)/bytesPerLine*78+256)
@@ -77,8 +84,8 @@ func appendFile(b []byte, file delivery.File) []byte {
 
 // appendFilename splits a name that would overrun a line into the sections of RFC 2231.
 func appendFilename(b []byte, name string) []byte {
-	const longestParameter, bytesPerSection = 900, 20
-	if parameter := strings.TrimPrefix(mime.FormatMediaType("x", map[string]string{"filename": name}), "x;"); len(parameter) <= longestParameter {
+	const bytesPerSection = 20
+	if parameter := strings.TrimPrefix(mime.FormatMediaType("x", map[string]string{"filename": name}), "x;"); len(parameter) <= longestValue {
 		return append(b, parameter...)
 	}
 	charset, section := "utf-8''", 0
@@ -96,7 +103,7 @@ func appendMailbox(b []byte, mailbox mail.Address) []byte {
 	name := strings.Join(strings.Fields(mailbox.Name), " ")
 	switch {
 	case name == "":
-	case isPlain(name) && !strings.ContainsAny(name, `"\`):
+	case isPlain(name) && len(name)+len(mailbox.Address) <= longestValue && !strings.ContainsAny(name, `"\`):
 		b = appendAll(b, `"`, name, `" `)
 	default:
 		b = append(appendEncodedWords(b, name), "\r\n "...)
@@ -113,8 +120,7 @@ func appendHeaderText(b []byte, text string) []byte {
 
 // isPlain reports whether text can stand in a header as it is, and would be read back the same.
 func isPlain(text string) bool {
-	const longest = 900
-	return len(text) <= longest && !strings.Contains(text, "=?") && !strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r > '~' })
+	return len(text) <= longestValue && !strings.Contains(text, "=?") && !strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r > '~' })
 }
 
 // appendEncodedWords writes RFC 2047 words, one to a line. The standard encoder neither folds nor encodes ASCII.
