@@ -1,8 +1,10 @@
 package notify
 
 import (
+	"cmp"
 	"context"
 	"maps"
+	"time"
 
 	"github.com/tidings/tidings/internal/access"
 	"github.com/tidings/tidings/internal/catalog"
@@ -36,6 +38,8 @@ func (p *Pipeline) Accept(ctx context.Context, who access.Principal, idempotency
 		}
 		if stored, err = p.store(ctx, n, files); err != nil {
 			return Summary{}, err
+		} else if stored == n {
+			return n.summary(nil), nil
 		}
 	}
 	if stored.InputHash != n.InputHash {
@@ -45,8 +49,7 @@ func (p *Pipeline) Accept(ctx context.Context, who access.Principal, idempotency
 	if stored.Phase != Accepted {
 		return p.summarise(ctx, stored)
 	}
-	// The record is stored, so its row must follow even if the caller has hung up.
-	return stored.summary(nil), p.Ready.Add(context.WithoutCancel(ctx), stored.item())
+	return stored.summary(nil), p.Ready.Add(ctx, stored.item()) // the first call may have failed before its row
 }
 
 // draft turns a request into a notification, and returns the bytes of its attachments.
@@ -142,11 +145,23 @@ func checkData(t *catalog.Current, request *Request) error {
 	return problem.Within("data", t.CheckData(request.Data))
 }
 
+// store writes the record and its row side by side, so that on one database they share a commit.
+// Either may be left alone by a failure: the scheduler drops such a row, and Repair finds such a record.
 func (p *Pipeline) store(ctx context.Context, n *Notification, files map[string][]byte) (*Notification, error) {
-	if len(files) > 0 && n.Phase == Accepted {
+	if n.Phase != Accepted {
+		return p.Store.Ensure(ctx, n)
+	}
+	if len(files) > 0 {
 		if err := p.Content.PutFiles(ctx, n.ID, files); err != nil {
 			return nil, err
 		}
 	}
-	return p.Store.Ensure(context.WithoutCancel(ctx), n)
+	ctx = context.WithoutCancel(ctx)
+	started, added := time.Now(), make(chan error, 1)
+	go func() { added <- p.Ready.Add(ctx, n.item()) }()
+	stored, err := p.Store.Ensure(ctx, n)
+	if err = cmp.Or(err, <-added); err == nil && time.Since(started) > p.Ready.Lease() {
+		err = p.Ready.Add(ctx, n.item()) // the row may have been dropped while the record was on its way
+	}
+	return stored, err
 }

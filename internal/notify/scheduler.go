@@ -2,8 +2,8 @@ package notify
 
 import (
 	"context"
-	"fmt"
 	"slices"
+	"time"
 
 	"github.com/tidings/tidings/internal/catalog"
 	"github.com/tidings/tidings/internal/content"
@@ -11,6 +11,9 @@ import (
 	"github.com/tidings/tidings/internal/directory"
 	"github.com/tidings/tidings/internal/work"
 )
+
+// recordPatience is how many passes a row waits for its record. Their pauses add up to several leases.
+const recordPatience = 6
 
 // draft is a notification's plan as the catalog and directory would have it now.
 type draft struct {
@@ -30,7 +33,7 @@ func (p *Pipeline) Schedule(ctx context.Context, items []work.Item, report func(
 	}
 	var accepted []*Notification
 	for _, n := range stored {
-		if n.Phase == Accepted {
+		if n.Phase == Accepted && !n.SendAt.After(time.Now()) {
 			accepted = append(accepted, n)
 		}
 	}
@@ -39,11 +42,11 @@ func (p *Pipeline) Schedule(ctx context.Context, items []work.Item, report func(
 	}
 	for _, item := range items {
 		switch n := stored[item.Subject]; {
-		case n == nil:
-			err = fmt.Errorf("notification %s is not stored", item.Subject)
-		case n.Phase == Accepted: // another worker moved it first, and the next pass reads how
-		case n.Phase == Skipped:
+		case n == nil && item.Repeats < recordPatience: // its record may still be on its way
+		case n == nil || n.Phase == Skipped:
 			report(item, work.Outcome{})
+		case n.Phase == Accepted: // it is not due, or another worker moved it first and the next pass reads how
+			report(item, work.Outcome{At: later(n.SendAt, time.Now())})
 		default:
 			if err := p.addLaterChunks(ctx, n); err != nil {
 				return err
@@ -52,7 +55,14 @@ func (p *Pipeline) Schedule(ctx context.Context, items []work.Item, report func(
 			report(item, work.Outcome{Next: work.Generate})
 		}
 	}
-	return err
+	return nil
+}
+
+func later(a, b time.Time) time.Time {
+	if a.After(b) {
+		return a
+	}
+	return b
 }
 
 // addLaterChunks gives a row to each chunk but the first, which takes over the notification's own.

@@ -62,6 +62,9 @@ func NewList(store Store, q queue.Queue, lease time.Duration, log *slog.Logger) 
 	}
 }
 
+// Lease returns how long a dead worker's items stay untouched.
+func (l *List) Lease() time.Duration { return l.lease }
+
 // Add records work durably. An item with no time is due now.
 func (l *List) Add(ctx context.Context, items ...Item) error {
 	now := time.Now()
