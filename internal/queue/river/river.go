@@ -88,6 +88,10 @@ func (q *Queue) Send(ctx context.Context, topic string, body []byte) error {
 
 // Receive implements queue.Queue.
 func (q *Queue) Receive(ctx context.Context, topics []string, handle func(body []byte)) error {
+	if len(topics) == 0 {
+		<-ctx.Done() // River refuses to start with nothing to work
+		return nil
+	}
 	const workersPerTopic = 32
 	config := q.config()
 	config.Queues, config.Workers = map[string]river.QueueConfig{}, river.NewWorkers()
