@@ -1,0 +1,238 @@
+package delivery
+
+import (
+	"reflect"
+	"slices"
+	"strconv"
+	"testing"
+	"time"
+
+	"github.com/tidings/tidings/internal/catalog"
+	"github.com/tidings/tidings/internal/content"
+	"github.com/tidings/tidings/internal/directory"
+)
+
+var machinePolicy = Policy{ClaimLease: time.Minute, RetryBackoff: 10 * time.Second, GiveUpAfter: 24 * time.Hour}
+
+// machine is one message's state with a clock that the test moves.
+type machine struct {
+	State
+	t   *testing.T
+	now time.Time
+}
+
+func newMachine(t *testing.T) *machine {
+	return &machine{State: State{Status: Created}, t: t, now: time.Date(2030, time.March, 4, 5, 6, 7, 0, time.UTC)}
+}
+
+// applies also checks that the transition leaves the state it was copied from alone, and can safely be repeated.
+func (m *machine) applies(apply transition, status Status, reason string) {
+	m.t.Helper()
+	shared, before := m.Attempts, slices.Clone(m.Attempts)
+	if !apply(&m.State, m.now) || m.Status != status || m.Reason != reason {
+		m.t.Fatalf("got %+v, want a change to %s %s", m.State, status, reason)
+	}
+	if !slices.Equal(shared, before) {
+		m.t.Fatal("the attempts were changed in place")
+	}
+	again := m.State
+	if apply(&again, m.now); !reflect.DeepEqual(again, m.State) {
+		m.t.Fatalf("applied twice, it turned %+v into %+v", m.State, again)
+	}
+}
+
+func (m *machine) ignores(apply transition) {
+	m.t.Helper()
+	after := m.State
+	if apply(&after, m.now) || !reflect.DeepEqual(after, m.State) {
+		m.t.Fatalf("%+v became %+v", m.State, after)
+	}
+}
+
+func (m *machine) waitUntilDue() { m.now = m.DueAt }
+
+func (m *machine) claims(claim string) {
+	m.t.Helper()
+	m.applies(claimAs(claim), Sending, "")
+}
+
+// resendsAfterUnknown leaves the message under claim b, after claim a ran out.
+func (m *machine) resendsAfterUnknown() {
+	m.t.Helper()
+	m.claims("a")
+	m.waitUntilDue()
+	m.applies(check(true), RetryReady, ReasonOutcomeUnknown)
+	m.claims("b")
+}
+
+func claimAs(claim string) transition {
+	return machinePolicy.claim(Attempt{Claim: claim, Provider: "relay"})
+}
+
+func settleAs(claim string, outcome Outcome) transition {
+	return machinePolicy.settle(claim, Result{Outcome: outcome, ProviderMessageID: "id-" + claim, Detail: "detail"})
+}
+
+func TestOnlyCreatedAndRetryReadyCanBeClaimedOrEnded(t *testing.T) {
+	for _, status := range []Status{Sent, Delivered, Opened, Bounced, Failed, Uncertain, Skipped, Cancelled} {
+		m := newMachine(t)
+		m.Status = status
+		for _, apply := range []transition{claimAs("a"), end(Cancelled, "", ""), explain(ReasonHeld, ""), check(true), settleAs("a", Rejected)} {
+			m.ignores(apply)
+		}
+	}
+	for _, status := range []Status{Created, RetryReady} {
+		m := newMachine(t)
+		m.Status = status
+		m.applies(explain(ReasonHeld, ""), status, ReasonHeld)
+		waiting := *m
+		waiting.applies(end(Skipped, ReasonInactive, ""), Skipped, ReasonInactive)
+		m.claims("a")
+	}
+}
+
+func TestAClaimExcludesOthersAndIsRenewedByItsHolder(t *testing.T) {
+	m := newMachine(t)
+	m.claims("a")
+	m.now = m.now.Add(time.Second)
+	for _, apply := range []transition{claimAs("b"), machinePolicy.renew("b"), settleAs("b", Rejected), end(Cancelled, "", ""), check(true)} {
+		m.ignores(apply)
+	}
+	m.applies(machinePolicy.renew("a"), Sending, "")
+	if len(m.Attempts) != 1 || !m.DueAt.Equal(m.now.Add(time.Minute)) || m.Provider != "relay" || m.PossibleDuplicate {
+		t.Errorf("got %+v", m.State)
+	}
+}
+
+func TestEachOutcomeSettlesItsClaim(t *testing.T) {
+	for outcome, want := range map[Outcome]State{
+		Accepted:    {Status: Sent, ProviderMessageID: "id-a"},
+		Rejected:    {Status: Failed, Reason: ReasonRejected},
+		Deferred:    {Status: RetryReady, Reason: ReasonDeferred, Deferrals: 1},
+		Unavailable: {Status: RetryReady, Reason: ReasonProviderDown},
+		Unknown:     {Status: Sending, Reason: ReasonOutcomeUnknown, Unknowns: 1},
+	} {
+		t.Run(string(outcome), func(t *testing.T) {
+			m := newMachine(t)
+			m.claims("a")
+			m.applies(settleAs("a", outcome), want.Status, want.Reason)
+			if m.ProviderMessageID != want.ProviderMessageID || m.Deferrals != want.Deferrals || m.Unknowns != want.Unknowns || m.Attempts[0].Outcome != outcome {
+				t.Errorf("got %+v", m.State)
+			}
+			m.ignores(claimAs("a"))
+		})
+	}
+}
+
+func TestDeferralsBackOffAndFinallyGiveUp(t *testing.T) {
+	m := newMachine(t)
+	giveUpAt := m.now.Add(machinePolicy.GiveUpAfter)
+	for i, least := 0, machinePolicy.RetryBackoff; m.now.Before(giveUpAt); i, least = i+1, min(2*least, longestBackoff) {
+		m.claims(strconv.Itoa(i))
+		m.applies(settleAs(strconv.Itoa(i), Deferred), RetryReady, ReasonDeferred)
+		if wait := m.DueAt.Sub(m.now); wait < least || wait > least+least/4 {
+			t.Fatalf("deferral %d waits %v", i, wait)
+		}
+		m.ignores(claimAs("early"))
+		m.waitUntilDue()
+	}
+	m.claims("last")
+	m.applies(settleAs("last", Deferred), Failed, ReasonRetriesExhausted)
+	if len(m.Attempts) != maxAttemptsKept || m.Attempts[0].Claim != "0" || m.PossibleDuplicate {
+		t.Errorf("got %+v", m.State)
+	}
+	m.applies(requeue(Failed), RetryReady, ReasonOperator)
+	m.claims("retried")
+	m.applies(settleAs("retried", Deferred), RetryReady, ReasonDeferred)
+}
+
+func TestAProvidersHintIsHonouredWithinBounds(t *testing.T) {
+	for hint, want := range map[time.Duration]time.Duration{2 * time.Hour: 2 * time.Hour, 1000 * time.Hour: machinePolicy.GiveUpAfter} {
+		m := newMachine(t)
+		m.claims("a")
+		m.applies(machinePolicy.settle("a", Result{Outcome: Deferred, RetryAfter: hint}), RetryReady, ReasonDeferred)
+		if got := m.DueAt.Sub(m.now); got != want {
+			t.Errorf("a hint of %v waits %v", hint, got)
+		}
+	}
+}
+
+func TestAnUnknownOutcomeIsResentOnceAndMarked(t *testing.T) {
+	m := newMachine(t)
+	for _, attempt := range []struct {
+		claim string
+		next  Status
+	}{{"first", RetryReady}, {"second", Uncertain}} {
+		if m.claims(attempt.claim); m.PossibleDuplicate != (attempt.claim == "second") {
+			t.Fatalf("got %+v", m.State)
+		}
+		m.applies(settleAs(attempt.claim, Unknown), Sending, ReasonOutcomeUnknown)
+		m.ignores(check(true))
+		m.waitUntilDue()
+		m.applies(check(true), attempt.next, ReasonOutcomeUnknown)
+	}
+}
+
+func TestASecondStaleClaimIsHeld(t *testing.T) {
+	m := newMachine(t)
+	m.resendsAfterUnknown()
+	m.waitUntilDue()
+	m.applies(check(true), Uncertain, ReasonOutcomeUnknown)
+}
+
+func TestAHeldMessageIsMarkedWhenAnOperatorsRetryIsClaimed(t *testing.T) {
+	m := newMachine(t)
+	m.claims("a")
+	m.waitUntilDue()
+	m.applies(check(false), Uncertain, ReasonOutcomeUnknown)
+	m.ignores(requeue(Failed))
+	if m.applies(requeue(Failed, Uncertain), RetryReady, ReasonOperator); m.PossibleDuplicate {
+		t.Error("it is marked before a second claim")
+	}
+	if m.claims("b"); !m.PossibleDuplicate {
+		t.Error("it is not marked")
+	}
+}
+
+func TestAMessageThatMayHaveGoneIsNeverCalledUnsent(t *testing.T) {
+	m := newMachine(t)
+	m.resendsAfterUnknown()
+	rejected := *m
+	rejected.applies(settleAs("b", Rejected), Uncertain, ReasonRejected)
+	m.applies(settleAs("b", Unavailable), RetryReady, ReasonProviderDown)
+	m.applies(end(Skipped, ReasonInactive, ""), Uncertain, ReasonInactive)
+}
+
+func TestUnderAnExpiredClaimOnlyAnAcceptanceCounts(t *testing.T) {
+	m := newMachine(t)
+	m.resendsAfterUnknown()
+	for _, outcome := range []Outcome{Rejected, Deferred, Unavailable, Unknown} {
+		m.ignores(settleAs("a", outcome))
+	}
+	m.applies(settleAs("a", Accepted), Sent, "")
+	m.ignores(settleAs("b", Rejected))
+	m.applies(settleAs("b", Accepted), Sent, "")
+	if m.ProviderMessageID != "id-a" || !m.PossibleDuplicate || m.Attempts[0].Outcome != Accepted || m.Attempts[1].Outcome != Accepted {
+		t.Errorf("got %+v", m.State)
+	}
+}
+
+func TestAnAcceptanceNeverUndoesAReceipt(t *testing.T) {
+	for _, status := range []Status{Delivered, Opened, Bounced} {
+		m := newMachine(t)
+		m.claims("a")
+		m.Status = status
+		m.applies(settleAs("a", Accepted), status, "")
+	}
+}
+
+// Stored ids depend on this value: if it changed, a replay would send everything again.
+func TestMessageIDNeverChanges(t *testing.T) {
+	id := MessageID(content.ChunkID("n1", 2), Identity{
+		BusinessUnit: "north", Notification: "n1", Channel: catalog.Email,
+		Recipient: directory.Ref{Kind: directory.Account, ID: "7"}, Source: content.Source{Type: "invoice", ID: "42"},
+	})
+	if want := "n1-2-x4m9qmcexntm32082pzr1a5nhb39"; id != want || (&Message{ID: id}).Chunk() != "n1-2" {
+		t.Errorf("got %s, want %s", id, want)
+	}
+}
