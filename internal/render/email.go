@@ -42,7 +42,7 @@ type Email struct {
 
 // CompileEmail parses an email's texts. A problem names the text at fault.
 func CompileEmail(source EmailSource) (*Email, error) {
-	e := &Email{markdown: source.Markdown != "", shapes: map[string]*shape{}}
+	e := &Email{subject: &Template{}, markdown: source.Markdown != "", shapes: map[string]*shape{}}
 	for _, part := range []struct {
 		field, source string
 		into          **Template
@@ -117,9 +117,12 @@ func (e *Email) renderBody(scope *Scope, out *Output) error {
 	if err != nil {
 		return err
 	}
-	out.HTML = s.html.fill(m.pieces, writeHTML)
+	if s.html.filledSize(m.pieces) > maxPageBytes {
+		return errPageTooLarge
+	}
+	out.HTML = s.html.fillHTML(m.pieces)
 	if e.text == nil {
-		out.Text = s.text.fill(m.pieces, writePlain)
+		out.Text = s.text.fillText(m.pieces)
 	}
 	return nil
 }

@@ -13,14 +13,14 @@ import (
 
 const maxExpressionBytes = 2000
 
-const identifier = `[\pL_][\pL\pN_-]*\??`
+const identifier = `[\pL_][\pL\pM\pN_-]*\??`
 
 var (
 	stringLiteral = regexp.MustCompile(`'[^']*'|"[^"]*"`)
 	rangeLiteral  = regexp.MustCompile(`\(\s*([^\s()]+?)\s*\.\.\s*([^\s()]+?)\s*\)`)
 	blankTest     = regexp.MustCompile(`([^\s()=!]+)\s*(==|!=)\s*(blank|empty)\b`)
 	filterCall    = regexp.MustCompile(`\|\s*(` + identifier + `)`)
-	variableUse   = regexp.MustCompile(`(?:^|[^.\pL\pN_])(` + identifier + `)`)
+	variableUse   = regexp.MustCompile(`(?:^|[^.\pL\pM\pN_])(` + identifier + `)`)
 	variableName  = regexp.MustCompile(`^` + identifier + `$`)
 )
 

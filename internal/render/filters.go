@@ -3,6 +3,7 @@ package render
 import (
 	"fmt"
 	"html"
+	"math"
 	"reflect"
 	"slices"
 	"strings"
@@ -45,13 +46,17 @@ var filters = func() filterTable {
 		"capitalize":    capitalize,
 		"truncate":      truncate,
 		"truncatewords": truncateWords,
-		"join":          func(items []any, separator func(string) string) string { return joined(items, separator(" ")) },
+		"join":          join,
 		"uniq":          unique,
 		"where":         where,
 		"plus":          arithmetic(func(a, b float64) float64 { return a + b }),
 		"minus":         arithmetic(func(a, b float64) float64 { return a - b }),
 		"times":         arithmetic(func(a, b float64) float64 { return a * b }),
 		"divided_by":    arithmetic(func(a, b float64) float64 { return a / b }),
+		"modulo":        arithmetic(func(a, b float64) float64 { return a - b*math.Floor(a/b) }),
+		"at_least":      arithmetic(math.Max),
+		"at_most":       arithmetic(math.Min),
+		"round":         round,
 		"range__":       wholeNumbers,
 		"blank__":       isBlank,
 		"empty__":       isEmpty,
@@ -67,12 +72,15 @@ var filters = func() filterTable {
 	t["replace"].growth = func(input any, args []any) int {
 		return strings.Count(textOf(input), textArg(args, 0)) * len(textArg(args, 1))
 	}
+	t["split"].growth = func(input any, args []any) int { return strings.Count(textOf(input), textArg(args, 0)) * valueOverhead }
 	t["join"].growth = func(input any, args []any) int { return values.Length(input) * len(textArg(args, 0)) }
 	return t
 }()
 
 var errTooMuchWork = &Failure{Kind: OverLimit, Message: fmt.Sprintf(
 	"stopped: a value may hold %d MiB, and filters may handle %d MiB in all", maxValueBytes>>20, maxFilterBytes>>20)}
+
+var errObjectAsText = &Failure{Kind: Broken, Message: "an object cannot be shown; name one of its fields"}
 
 func (m *machine) applyFilter(f *filter, input any, args []any) (any, error) {
 	all := append([]any{input}, args...)
@@ -100,6 +108,9 @@ func (f *filter) call(scope *Scope, args []any) (any, error) {
 	}
 	for i, arg := range args[:min(len(args), f.function.Type().NumIn())] {
 		if f.function.Type().In(i).Kind() == reflect.String {
+			if holds(arg, isObject) {
+				return nil, errObjectAsText
+			}
 			args[i] = textOf(arg)
 		}
 	}
@@ -122,6 +133,17 @@ func textArg(args []any, index int) string {
 		return ""
 	}
 	return textOf(args[index])
+}
+
+// join treats a list with a missing item as missing, rather than leave a gap in it.
+func join(items []any, separator func(string) string) (any, error) {
+	switch {
+	case holds(items, isObject):
+		return nil, errObjectAsText
+	case holds(items, isMissing):
+		return nil, nil //nolint:nilnil // nil is the missing value
+	}
+	return joined(items, separator(" ")), nil
 }
 
 func capitalize(text string) string {

@@ -47,19 +47,16 @@ func (n *outputNode) run(m *machine) error {
 	if err != nil {
 		return err
 	}
-	switch value := value.(type) {
-	case nil:
+	switch {
+	case holds(value, isMissing):
 		return m.missing(n.value)
-	case map[string]any:
+	case holds(value, isObject):
 		return m.failure(Broken, n.value.line, "%s is an object; name one of its fields", n.value.source)
-	case lines:
-		return m.emit(piece{text: string(value), breaks: true})
-	case []any:
-		if sizeOf(value, maxOutputBytes) > maxOutputBytes {
-			return m.tooMuchOutput()
-		}
+	case sizeOf(value, maxOutputBytes) > maxOutputBytes:
+		return m.tooMuchOutput()
 	}
-	return m.emit(piece{text: textOf(value)})
+	_, breaks := value.(lines)
+	return m.emit(piece{text: textOf(value), breaks: breaks})
 }
 
 type assignNode struct {

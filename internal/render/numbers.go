@@ -45,17 +45,41 @@ func wholeNumbers(first, last any) (any, error) {
 	return items, nil
 }
 
+const maxDecimals = 10
+
+// rounded goes half away from zero, as money does, and by the decimal digits, so that 1.005 gives 1.01.
+func rounded(value float64, places int) float64 {
+	scale := math.Pow10(places)
+	scaled, ok := numberOf(textOf(value * scale))
+	if !ok || value == math.Trunc(value) && places >= 0 {
+		return value
+	}
+	if math.Round(scaled) == 0 {
+		return 0 // never -0
+	}
+	return math.Round(scaled) / scale
+}
+
+// round gives a whole number unless decimals are asked for.
+func round(input any, decimals func(int) int) (any, error) {
+	value, ok := numberOf(input)
+	if !ok {
+		return nil, errNotNumber
+	}
+	places := min(max(decimals(0), -maxDecimals), maxDecimals)
+	if value = rounded(value, places); places <= 0 && math.Abs(value) < 1<<53 {
+		return int(value), nil
+	}
+	return value, nil
+}
+
 // formatNumber groups digits as the message's language does, with the given number of decimals.
 func formatNumber(scope *Scope, input any, args []any) (any, error) {
-	const maxDecimals = 10
 	value, ok := numberOf(input)
 	if !ok {
 		return nil, errNotNumber
 	}
 	decimals, _ := numberOf(textArg(args, 0))
 	places := int(min(max(decimals, 0), maxDecimals))
-	// Money rounds half away from zero; the formatter would round half to even.
-	scale := math.Pow10(places)
-	scaled, _ := numberOf(textOf(value * scale))
-	return message.NewPrinter(language.Make(scope.Locale)).Sprint(number.Decimal(math.Round(scaled)/scale, number.Scale(places))), nil
+	return message.NewPrinter(language.Make(scope.Locale)).Sprint(number.Decimal(rounded(value, places), number.Scale(places))), nil
 }

@@ -1,6 +1,6 @@
 // Package render turns Liquid templates into text and email.
 //
-// The Liquid library scans tags and evaluates expressions. The tags are run here,
+// The Liquid library evaluates expressions. The tags are read and run here,
 // because a run must be bounded, must fail on a missing value, and must keep the
 // author's text apart from the values until the very end.
 package render
@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/osteele/liquid/parser"
 
@@ -36,30 +35,14 @@ func Compile(field, source string) (*Template, error) {
 	}
 	c := &compiler{
 		template:  &Template{field: field, constants: map[string]any{}},
-		tokens:    trimWhitespace(parser.Scan(source, parser.SourceLoc{LineNo: 1}, nil)),
 		variables: map[string]bool{},
 	}
+	c.tokens = c.scan(source)
 	c.template.body, _ = c.block(nil)
 	if c.err != nil {
 		return nil, c.err
 	}
 	return c.template, nil
-}
-
-// trimWhitespace applies and removes the {{- and -}} markers.
-func trimWhitespace(tokens []parser.Token) []parser.Token {
-	isText := func(i int) bool { return i >= 0 && i < len(tokens) && tokens[i].Type == parser.TextTokenType }
-	for i, token := range tokens {
-		if token.Type == parser.TrimLeftTokenType && isText(i-1) {
-			tokens[i-1].Source = strings.TrimRightFunc(tokens[i-1].Source, unicode.IsSpace)
-		}
-		if token.Type == parser.TrimRightTokenType && isText(i+1) {
-			tokens[i+1].Source = strings.TrimLeftFunc(tokens[i+1].Source, unicode.IsSpace)
-		}
-	}
-	return slices.DeleteFunc(tokens, func(t parser.Token) bool {
-		return t.Type == parser.TrimLeftTokenType || t.Type == parser.TrimRightTokenType
-	})
 }
 
 // compiler keeps its first error and reads no further.
@@ -99,7 +82,6 @@ func (c *compiler) block(opener *parser.Token, clauses ...string) (block, parser
 	for token, ok := c.next(); ok; token, ok = c.next() {
 		switch {
 		case token.Type == parser.TextTokenType:
-			c.refuseUnclosed(token)
 			body = append(body, c.literal(token.Source))
 		case token.Type == parser.ObjTokenType:
 			body = append(body, &outputNode{c.expression(token.Args, token)})
@@ -117,15 +99,6 @@ func (c *compiler) block(opener *parser.Token, clauses ...string) (block, parser
 
 func (c *compiler) failUnended(opener parser.Token) {
 	c.fail(opener.SourceLoc.LineNo, "{%% %s %%} has no {%% end%s %%}", opener.Name, opener.Name)
-}
-
-// refuseUnclosed catches what the scanner passes as text, and would be sent as such.
-func (c *compiler) refuseUnclosed(text parser.Token) {
-	for _, opening := range []string{"{{", "{%"} {
-		if before, _, found := strings.Cut(text.Source, opening); found {
-			c.fail(text.SourceLoc.LineNo+strings.Count(before, "\n"), "%s is not closed; to show it as text, wrap it in {%% raw %%}", opening)
-		}
-	}
 }
 
 func (c *compiler) literal(text string) *literal {

@@ -8,12 +8,6 @@ import (
 	"strconv"
 	"strings"
 	"sync"
-
-	"github.com/PuerkitoBio/goquery"
-	"github.com/vanng822/go-premailer/premailer"
-	"github.com/yuin/goldmark"
-	"github.com/yuin/goldmark/extension"
-	markdownhtml "github.com/yuin/goldmark/renderer/html"
 )
 
 // A slot is marked by letters and digits, which Markdown, HTML and CSS all leave alone.
@@ -22,12 +16,6 @@ var (
 	slotPrefix   = "0" + strings.ToLower(rand.Text()[:10]) + "x"
 	slotPattern  = regexp.MustCompile(slotPrefix + `(\d+)x`)
 	contentToken = slotPrefix + "content"
-)
-
-// Raw HTML is allowed because it can only be the author's.
-var markdown = goldmark.New(
-	goldmark.WithExtensions(extension.Table, extension.Strikethrough),
-	goldmark.WithRendererOptions(markdownhtml.WithUnsafe()),
 )
 
 // shape is an email's HTML and text parts with the values left out.
@@ -47,18 +35,11 @@ type form struct {
 // convert fills in the shape, and returns its size in bytes.
 func (s *shape) convert(pieces []piece, bodyLength int, isMarkdown bool) int {
 	page, err := guarded(func() (string, error) {
-		body := withSlots(pieces[:bodyLength], 0)
-		if isMarkdown {
-			var converted strings.Builder
-			if err := markdown.Convert([]byte(body), &converted); err != nil {
-				return "", err
-			}
-			body = converted.String()
+		source, err := pageSource(pieces, bodyLength, isMarkdown)
+		if err != nil {
+			return "", err
 		}
-		if bodyLength < len(pieces) {
-			body = strings.Replace(withSlots(pieces[bodyLength:], bodyLength), contentToken, body, 1)
-		}
-		document, err := goquery.NewDocumentFromReader(strings.NewReader(strings.ReplaceAll(body, contentToken, "")))
+		document, err := parsePage(source)
 		if err != nil {
 			return "", err
 		}
@@ -73,14 +54,22 @@ func (s *shape) convert(pieces []piece, bodyLength int, isMarkdown bool) int {
 	return s.html.size + s.text.size
 }
 
-func inlineStyles(document *goquery.Document) (string, error) {
-	// Every selector is tried on every element.
-	const maxMatches = 5_000_000
-	css := document.Find("style").Text()
-	if (strings.Count(css, "{")+strings.Count(css, ","))*document.Find("*").Length() > maxMatches {
-		return "", &Failure{Kind: OverLimit, Message: "stopped: too many style rules for this many elements"}
+// pageSource returns the body as HTML, inside its layout if it has one.
+func pageSource(pieces []piece, bodyLength int, isMarkdown bool) (body string, err error) {
+	body = withSlots(pieces[:bodyLength], 0)
+	if isMarkdown {
+		if body, err = markdownToHTML(body); err != nil {
+			return "", err
+		}
 	}
-	return premailer.NewPremailer(document, premailer.NewOptions()).Transform()
+	if bodyLength == len(pieces) {
+		return body, nil
+	}
+	layout := withSlots(pieces[bodyLength:], bodyLength)
+	if strings.Count(layout, contentToken)*len(body) > maxPageBytes {
+		return "", errPageTooLarge
+	}
+	return strings.ReplaceAll(layout, contentToken, body), nil
 }
 
 func withSlots(pieces []piece, firstPosition int) string {
@@ -107,23 +96,43 @@ func formOf(marked string) form {
 	return f
 }
 
-func (f *form) fill(pieces []piece, write func(out *strings.Builder, before string, value piece)) string {
-	var out strings.Builder
+// filledSize is the size before escaping. A layout or a link definition can repeat a slot.
+func (f *form) filledSize(pieces []piece) int {
 	size := f.size
 	for _, position := range f.slots {
 		size += len(pieces[position].text)
 	}
-	out.Grow(size)
+	return size
+}
+
+func (f *form) fillHTML(pieces []piece) string {
+	var out strings.Builder
+	out.Grow(f.filledSize(pieces))
 	for i, position := range f.slots {
 		out.WriteString(f.texts[i])
-		write(&out, f.texts[i], pieces[position])
+		writeHTML(&out, f.texts[i], pieces[position])
 	}
 	out.WriteString(f.texts[len(f.slots)])
 	return out.String()
 }
 
-func writePlain(out *strings.Builder, _ string, value piece) {
-	out.WriteString(value.text)
+func (f *form) fillText(pieces []piece) string {
+	var out strings.Builder
+	out.Grow(f.filledSize(pieces))
+	before, previous := f.texts[0], ""
+	for i, position := range f.slots {
+		value, after := pieces[position].text, f.texts[i+1]
+		// Only now can it be seen that a link's label is its own target, which is then shown once.
+		if before == " (" && value == previous && strings.HasPrefix(after, ")") && strings.Contains(value, "://") {
+			after = after[1:]
+		} else {
+			out.WriteString(before)
+			out.WriteString(value)
+		}
+		before, previous = after, value
+	}
+	out.WriteString(before)
+	return out.String()
 }
 
 var (

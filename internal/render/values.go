@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -81,9 +82,12 @@ func numberOf(value any) (float64, bool) {
 	return 0, false
 }
 
+// valueOverhead is the bytes that any value takes in a list.
+const valueOverhead = 16
+
 // sizeOf estimates the bytes in a value, and stops counting once past limit.
 func sizeOf(value any, limit int) int {
-	size := 16
+	size := valueOverhead
 	switch value := value.(type) {
 	case string:
 		size += len(value)
@@ -101,6 +105,21 @@ func sizeOf(value any, limit int) int {
 		}
 	}
 	return size
+}
+
+// holds reports whether value, or an item of it if it is a list, passes test.
+func holds(value any, test func(any) bool) bool {
+	if items, ok := value.([]any); ok {
+		return slices.ContainsFunc(items, func(item any) bool { return holds(item, test) })
+	}
+	return test(value)
+}
+
+func isMissing(value any) bool { return value == nil }
+
+func isObject(value any) bool {
+	_, ok := value.(map[string]any)
+	return ok
 }
 
 func isEmpty(value any) bool {
