@@ -7,6 +7,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"time"
 
@@ -101,7 +102,8 @@ func Load(file string) (Config, error) {
 
 func (c *Config) complete(folder string) error {
 	c.Listen = cmp.Or(c.Listen, Default().Listen)
-	if _, _, err := net.SplitHostPort(c.Listen); err != nil {
+	_, port, _ := net.SplitHostPort(c.Listen)
+	if _, err := strconv.ParseUint(port, 10, 16); err != nil {
 		return problem.Invalid("listen", "must be a host and a port, such as 127.0.0.1:8080")
 	}
 	if u, err := url.Parse(c.PublicURL); c.PublicURL != "" && (err != nil || u.Host == "" || (u.Scheme != "http" && u.Scheme != "https")) {

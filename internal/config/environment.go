@@ -1,8 +1,10 @@
 package config
 
 import (
+	"maps"
 	"os"
 	"regexp"
+	"slices"
 
 	"github.com/tidings/tidings/internal/input"
 	"github.com/tidings/tidings/internal/problem"
@@ -22,6 +24,9 @@ func maskReferences(text []byte) []byte {
 func expand(node any, field string) (_ any, err error) {
 	switch node := node.(type) {
 	case input.Word:
+		if !maskedReference.MatchString(node.Text) {
+			return node, nil
+		}
 		node.Text = maskedReference.ReplaceAllStringFunc(node.Text, func(masked string) string {
 			name := maskedReference.FindStringSubmatch(masked)[1]
 			value, set := os.LookupEnv(name)
@@ -30,10 +35,11 @@ func expand(node any, field string) (_ any, err error) {
 			}
 			return value
 		})
+		node.Value = node.Text
 		return node, err
 	case map[string]any:
-		for name, child := range node {
-			if node[name], err = expand(child, problem.Path(field, name)); err != nil {
+		for _, name := range slices.Sorted(maps.Keys(node)) {
+			if node[name], err = expand(node[name], problem.Path(field, name)); err != nil {
 				return nil, err
 			}
 		}

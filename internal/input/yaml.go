@@ -7,6 +7,7 @@ import (
 	"io"
 	"maps"
 	"strings"
+	"unicode/utf8"
 
 	"go.yaml.in/yaml/v4"
 
@@ -29,6 +30,9 @@ type Document struct {
 // YAML parses one YAML document. Its scalars are Words.
 func YAML(file string, data []byte) (*Document, error) {
 	doc := &Document{file: file, lines: map[string]int{}, blocks: map[string]bool{}}
+	if !utf8.Valid(data) {
+		return nil, doc.errorAt(0, "", "is not UTF-8 text; save it as UTF-8")
+	}
 	decoder := yaml.NewDecoder(bytes.NewReader(data))
 	var root, extra yaml.Node
 	if err := decoder.Decode(&root); errors.Is(err, io.EOF) {
@@ -54,6 +58,9 @@ func (d *Document) Locate(err error) error {
 		return err
 	}
 	path := p.Field
+	if single := strings.ReplaceAll(path, "[0]", ""); d.lines[path] == 0 && d.lines[single] > 0 {
+		path = single // one entry stood for a list of one
+	}
 	for path != "" && d.lines[path] == 0 {
 		path = path[:max(strings.LastIndexAny(path, ".["), 0)]
 	}
@@ -85,7 +92,8 @@ func (d *Document) errorAt(line int, field, message string) error {
 }
 
 func (d *Document) convert(node *yaml.Node, path string, depth int) (any, error) {
-	if d.values++; d.values > maxYAMLValues || depth > MaxDepth {
+	const bytesPerValue = 256 // long text counts as many values, since an alias repeats it
+	if d.values += 1 + (len(path)+len(node.Value))/bytesPerValue; d.values > maxYAMLValues || depth > MaxDepth {
 		return nil, d.errorAt(node.Line, "", "the document is too large or nests too deeply")
 	}
 	switch node.Kind {
@@ -104,6 +112,10 @@ func (d *Document) convert(node *yaml.Node, path string, depth int) (any, error)
 		}
 		return items, nil
 	default:
+		// "Invoice #{{ number }}" would silently become "Invoice".
+		if node.Style == 0 && strings.HasPrefix(node.LineComment, "#{{") {
+			return nil, d.errorAt(node.Line, path, "text with a # after a space must be in quotes")
+		}
 		d.blocks[path] = node.Style&yaml.LiteralStyle != 0
 		return scalar(node), nil
 	}

@@ -1,0 +1,121 @@
+package config_test
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"reflect"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/tidings/tidings/internal/config"
+	"github.com/tidings/tidings/internal/input"
+	"github.com/tidings/tidings/internal/problem"
+)
+
+func load(t *testing.T, text string) (config.Config, error) {
+	t.Helper()
+	t.Chdir(t.TempDir())
+	file := filepath.Join("etc", "tidings.yaml")
+	if err := errors.Join(os.Mkdir("etc", 0o700), os.WriteFile(file, []byte(text), 0o600)); err != nil {
+		t.Fatal(err)
+	}
+	return config.Load(file)
+}
+
+func provider(fields string) string {
+	return "providers:\n  - {name: mail, kind: smtp, " + fields + "}\n"
+}
+
+func TestEmptyFileGivesTheDefaults(t *testing.T) {
+	c, err := load(t, "delivery:\n")
+	if err != nil || !reflect.DeepEqual(c, config.Default()) || c.Listen != "127.0.0.1:8080" || c.AdminKey != "" {
+		t.Errorf("got %+v, %v", c, err)
+	}
+}
+
+func TestOneKeyKeepsItsNeighboursDefaults(t *testing.T) {
+	want := config.Default().Delivery
+	want.ClaimLease = input.Duration(time.Second)
+	if c, err := load(t, "delivery: {claimLease: 1s}"); err != nil || c.Delivery != want {
+		t.Errorf("got %+v, %v", c.Delivery, err)
+	}
+}
+
+func TestProviderDefaults(t *testing.T) {
+	for fields, port := range map[string]int{"host: a": 587, "host: a, tls: implicit": 465, "host: '::1', tls: none": 25, "host: a, port: 2525": 2525} {
+		t.Run(fields, func(t *testing.T) {
+			c, err := load(t, provider(fields))
+			if err != nil || c.Providers[0].Port != port || c.Providers[0].Concurrency != 16 {
+				t.Errorf("got %+v, %v", c.Providers, err)
+			}
+		})
+	}
+}
+
+func TestPathsAreRelativeToTheFile(t *testing.T) {
+	c, err := load(t, "catalog: ./catalog\n"+provider("host: a, caFile: ca.pem"))
+	if err != nil || c.Catalog != filepath.Join("etc", "catalog") || c.Providers[0].CAFile != filepath.Join("etc", "ca.pem") {
+		t.Errorf("got %+v, %v", c, err)
+	}
+}
+
+func TestEnvironment(t *testing.T) {
+	for name, secret := range map[string]string{
+		"YAML characters": "a: b, #c} '\"\n- *d", "leading zeros": "007", "null": "null", "another reference": "${PORT} $1", "empty": "",
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Setenv("SECRET", secret)
+			t.Setenv("PORT", "2525")
+			c, err := load(t, "# ${NOT_SET}\nadminKey: \"a-${SECRET}-${PORT}\"\ninbox: {jwtSecret: ${SECRET}}\n"+
+				provider("host: a, port: ${PORT}, username: u, password: ${SECRET}"))
+			if err != nil {
+				t.Fatal(err)
+			}
+			if p := c.Providers[0]; c.AdminKey != "a-"+secret+"-2525" || c.Inbox["jwtSecret"] != secret || p.Password != secret || p.Port != 2525 {
+				t.Errorf("got %+v", c)
+			}
+		})
+	}
+}
+
+func TestRefusals(t *testing.T) {
+	for _, c := range []struct{ name, text, want string }{
+		{"unknown key", "listen: :80\ndelivery:\n  lease: 1m", "tidings.yaml: line 3: delivery.lease: is unknown"},
+		{"misspelt key", "public_url: a", "did you mean publicUrl?"},
+		{"unset variable", "\nadminKey: ${TIDINGS_TEST_NOT_SET}", "line 2: adminKey: the environment variable TIDINGS_TEST_NOT_SET is not set"},
+		{"port alone", "listen: 8080", "line 1: listen: "},
+		{"port out of range", "listen: 127.0.0.1:80800", "line 1: listen: "},
+		{"URL without a scheme", "publicUrl: example.com", "line 1: publicUrl: "},
+		{"other database", "database: mysql://u:hunter2@db/a", "line 1: database: "},
+		{"log level", "log: {level: loud}", "log.level: must be one of"},
+		{"short lease", "delivery: {claimLease: 1ms}", "delivery.claimLease: must be at least"},
+		{"no backoff", "delivery: {retryBackoff: 0s}", "delivery.retryBackoff: must be at least"},
+		{"negative patience", "delivery: {giveUpAfter: -1d}", "delivery.giveUpAfter: must be at least"},
+		{"duration without a unit", "delivery: {claimLease: 120}", "must be a duration"},
+		{"repeated provider", provider("host: a") + "  - {name: mail, kind: smtp, host: b}", "line 3: providers[1].name: another provider"},
+		{"unknown kind", "providers: [{name: a, kind: pigeon}]", "providers[0].kind: must be one of"},
+		{"no host", provider("port: 25"), "line 2: providers[0].host: is required"},
+		{"port in the host", provider("host: 'a:25'"), "providers[0].host: must be a name"},
+		{"provider's port", provider("host: a, port: 70000"), "providers[0].port: must be from 1 to 65535"},
+		{"sender", provider("host: a, from: Sunny Days"), "providers[0].from: is not a sender"},
+		{"password alone", provider("host: a, password: hunter2"), "providers[0].password: needs a username"},
+		{"negative timeout", provider("host: a, timeout: -1s"), "providers[0].timeout: must be at least"},
+		{"large file", strings.Repeat("#", 1<<20+1), "larger than 1 MiB"},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			_, err := load(t, c.text)
+			if !problem.Is(err, problem.CodeInvalid) || !strings.Contains(err.Error(), c.want) || strings.Contains(err.Error(), "hunter2") {
+				t.Errorf("got %v; want %q and no secret", err, c.want)
+			}
+		})
+	}
+}
+
+func TestAbsentFile(t *testing.T) {
+	if _, err := config.Load(filepath.Join(t.TempDir(), "absent.yaml")); !errors.Is(err, fs.ErrNotExist) {
+		t.Errorf("got %v", err)
+	}
+}
