@@ -1,0 +1,203 @@
+package app_test
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"github.com/tidings/tidings/internal/app"
+	"github.com/tidings/tidings/internal/blob"
+	"github.com/tidings/tidings/internal/catalog"
+	"github.com/tidings/tidings/internal/delivery"
+	"github.com/tidings/tidings/internal/directory"
+	"github.com/tidings/tidings/internal/notify"
+	"github.com/tidings/tidings/internal/queue"
+	"github.com/tidings/tidings/internal/work"
+)
+
+var errInjected = errors.New("injected fault")
+
+// fault is one way for one call to go wrong.
+type fault struct {
+	call string
+	nth  int
+	// replyLost lets the call take effect before it fails.
+	replyLost bool
+	// times is how many calls of that name fail in a row.
+	times int
+}
+
+// injector counts the calls to the backends once it is armed, and spoils the chosen ones.
+type injector struct {
+	fault
+	// meanwhile runs once, between the fault and whatever recovers from it.
+	meanwhile func()
+
+	mu     sync.Mutex
+	armed  bool
+	counts map[string]int
+}
+
+func (in *injector) arm(armed bool) {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	in.armed = armed
+}
+
+func through[T any](in *injector, name string, call func() (T, error)) (T, error) {
+	in.mu.Lock()
+	if in.armed {
+		in.counts[name]++
+	}
+	n := in.counts[name]
+	spoil := in.armed && name == in.call && n >= in.nth && n < in.nth+in.times
+	in.mu.Unlock()
+	if !spoil {
+		return call()
+	}
+	if in.replyLost {
+		_, _ = call()
+	}
+	if n == in.nth && in.meanwhile != nil {
+		in.meanwhile()
+	}
+	var nothing T
+	return nothing, errInjected
+}
+
+func (in *injector) do(name string, call func() error) error {
+	_, err := through(in, name, func() (struct{}, error) { return struct{}{}, call() })
+	return err
+}
+
+func (in *injector) wrap(b *app.Backends) {
+	in.counts = map[string]int{}
+	b.Ready, b.Queue, b.Blobs = faultyReady{b.Ready, in}, faultyQueue{b.Queue, in}, faultyBlobs{b.Blobs, in}
+	b.Notifications, b.Messages = faultyNotifications{b.Notifications, in}, faultyMessages{b.Messages, in}
+	b.Directory, b.Catalog, b.Holds = faultyDirectory{b.Directory, in}, faultyCatalog{b.Catalog, in}, faultyHolds{b.Holds, in}
+}
+
+type faultyReady struct {
+	work.Store
+	in *injector
+}
+
+func (s faultyReady) Add(ctx context.Context, items []work.Item) error {
+	return s.in.do("Ready.Add", func() error { return s.Store.Add(ctx, items) })
+}
+
+func (s faultyReady) Survey(ctx context.Context) (map[work.Flow]time.Time, error) {
+	return through(s.in, "Ready.Survey", func() (map[work.Flow]time.Time, error) { return s.Store.Survey(ctx) })
+}
+
+func (s faultyReady) Lease(ctx context.Context, wanted map[work.Flow]int, lease string, now, until time.Time) ([]work.Item, error) {
+	return through(s.in, "Ready.Lease", func() ([]work.Item, error) { return s.Store.Lease(ctx, wanted, lease, now, until) })
+}
+
+func (s faultyReady) Finish(ctx context.Context, done, postponed []work.Item) error {
+	return s.in.do("Ready.Finish", func() error { return s.Store.Finish(ctx, done, postponed) })
+}
+
+type faultyQueue struct {
+	queue.Queue
+	in *injector
+}
+
+func (s faultyQueue) Send(ctx context.Context, topic string, body []byte) error {
+	return s.in.do("Queue.Send", func() error { return s.Queue.Send(ctx, topic, body) })
+}
+
+type faultyBlobs struct {
+	blob.Store
+	in *injector
+}
+
+func (s faultyBlobs) Ensure(ctx context.Context, blobs []blob.Blob) ([][]byte, error) {
+	return through(s.in, "Blobs.Ensure", func() ([][]byte, error) { return s.Store.Ensure(ctx, blobs) })
+}
+
+func (s faultyBlobs) Get(ctx context.Context, names []string) (map[string][]byte, error) {
+	return through(s.in, "Blobs.Get", func() (map[string][]byte, error) { return s.Store.Get(ctx, names) })
+}
+
+type faultyNotifications struct {
+	notify.Store
+	in *injector
+}
+
+func (s faultyNotifications) Ensure(ctx context.Context, n *notify.Notification) (*notify.Notification, error) {
+	return through(s.in, "Notifications.Ensure", func() (*notify.Notification, error) { return s.Store.Ensure(ctx, n) })
+}
+
+func (s faultyNotifications) Get(ctx context.Context, ids []string) (map[string]*notify.Notification, error) {
+	return through(s.in, "Notifications.Get", func() (map[string]*notify.Notification, error) { return s.Store.Get(ctx, ids) })
+}
+
+func (s faultyNotifications) Move(ctx context.Context, moves []notify.Move) ([]bool, error) {
+	return through(s.in, "Notifications.Move", func() ([]bool, error) { return s.Store.Move(ctx, moves) })
+}
+
+type faultyMessages struct {
+	delivery.Store
+	in *injector
+}
+
+func (s faultyMessages) Ensure(ctx context.Context, messages []*delivery.Message) ([]string, error) {
+	return through(s.in, "Messages.Ensure", func() ([]string, error) { return s.Store.Ensure(ctx, messages) })
+}
+
+func (s faultyMessages) Advance(ctx context.Context, messages []*delivery.Message) ([]bool, error) {
+	return through(s.in, "Messages.Advance", func() ([]bool, error) { return s.Store.Advance(ctx, messages) })
+}
+
+func (s faultyMessages) Get(ctx context.Context, ids []string) (map[string]*delivery.Message, error) {
+	return through(s.in, "Messages.Get", func() (map[string]*delivery.Message, error) { return s.Store.Get(ctx, ids) })
+}
+
+func (s faultyMessages) Pending(ctx context.Context, chunks []string) ([]*delivery.Message, error) {
+	return through(s.in, "Messages.Pending", func() ([]*delivery.Message, error) { return s.Store.Pending(ctx, chunks) })
+}
+
+type faultyDirectory struct {
+	directory.Store
+	in *injector
+}
+
+func (s faultyDirectory) Unit(ctx context.Context, id string) (*directory.Unit, error) {
+	return through(s.in, "Directory.Unit", func() (*directory.Unit, error) { return s.Store.Unit(ctx, id) })
+}
+
+func (s faultyDirectory) Recipients(ctx context.Context, refs []directory.Ref) (map[directory.Ref]*directory.Recipient, error) {
+	return through(s.in, "Directory.Recipients", func() (map[directory.Ref]*directory.Recipient, error) { return s.Store.Recipients(ctx, refs) })
+}
+
+func (s faultyDirectory) ActiveIn(ctx context.Context, refs []directory.Ref) (map[directory.Membership]bool, error) {
+	return through(s.in, "Directory.ActiveIn", func() (map[directory.Membership]bool, error) { return s.Store.ActiveIn(ctx, refs) })
+}
+
+type faultyCatalog struct {
+	catalog.Store
+	in *injector
+}
+
+func (s faultyCatalog) Latest(ctx context.Context, name catalog.Name) (*catalog.Entry, error) {
+	return through(s.in, "Catalog.Latest", func() (*catalog.Entry, error) { return s.Store.Latest(ctx, name) })
+}
+
+func (s faultyCatalog) Version(ctx context.Context, name catalog.Name, version int) (*catalog.Entry, error) {
+	return through(s.in, "Catalog.Version", func() (*catalog.Entry, error) { return s.Store.Version(ctx, name, version) })
+}
+
+func (s faultyCatalog) Settings(ctx context.Context, unit string) (map[string]catalog.Setting, error) {
+	return through(s.in, "Catalog.Settings", func() (map[string]catalog.Setting, error) { return s.Store.Settings(ctx, unit) })
+}
+
+type faultyHolds struct {
+	delivery.HoldStore
+	in *injector
+}
+
+func (s faultyHolds) Holds(ctx context.Context) ([]delivery.Hold, error) {
+	return through(s.in, "Holds.Holds", func() ([]delivery.Hold, error) { return s.HoldStore.Holds(ctx) })
+}

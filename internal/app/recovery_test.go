@@ -1,0 +1,237 @@
+package app_test
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/tidings/tidings/internal/access"
+	"github.com/tidings/tidings/internal/app"
+	"github.com/tidings/tidings/internal/catalog"
+	"github.com/tidings/tidings/internal/delivery"
+	"github.com/tidings/tidings/internal/directory"
+	"github.com/tidings/tidings/internal/notify"
+	"github.com/tidings/tidings/internal/queue"
+	"github.com/tidings/tidings/internal/testkit/apitest"
+	"github.com/tidings/tidings/internal/work"
+)
+
+// The sweep first counts the calls of an undisturbed send, and then spoils each in turn, in three ways.
+func TestFaultSweep(t *testing.T) {
+	clean := &injector{}
+	t.Run("undisturbed", func(t *testing.T) {
+		t.Run("send", func(t *testing.T) { sendThrough(t, clean) })
+	})
+	// These two are polled, so only their first call is sure to happen.
+	clean.counts["Ready.Survey"], clean.counts["Ready.Lease"] = 1, 1
+	if len(clean.counts) < 19 {
+		t.Fatalf("the send made too few kinds of call: %v", clean.counts)
+	}
+	for _, call := range slices.Sorted(maps.Keys(clean.counts)) {
+		for nth := 1; nth <= clean.counts[call] && (nth == 1 || !testing.Short()); nth++ {
+			for name, f := range map[string]fault{
+				"fails": {call, nth, false, 1}, "keeps failing": {call, nth, false, 3}, "loses its reply": {call, nth, true, 1},
+			} {
+				t.Run(fmt.Sprint(call, " ", nth, " ", name), func(t *testing.T) { sendThrough(t, &injector{fault: f}) })
+			}
+		}
+	}
+}
+
+func versionedType(version int) *catalog.Type {
+	text := fmt.Sprint("version ", version)
+	return &catalog.Type{Name: "N", Category: "c", Templates: catalog.Templates{Channels: catalog.Channels{
+		Email: &catalog.EmailTemplate{Subject: text, Markdown: text}, SMS: &catalog.SMSTemplate{Text: text},
+	}}}
+}
+
+// sendThrough sends to two people on two channels, and edits the template and an address when the fault strikes.
+func sendThrough(t *testing.T, in *injector) {
+	f := start(t, setup{adjust: func(b *app.Backends, o *app.Options) {
+		in.wrap(b)
+		o.Lease, o.Routes[0].Concurrency = 250*time.Millisecond, 1
+	}})
+	ctx, who := t.Context(), access.Installation
+	people, types := directory.New(f.backends.Directory), catalog.New(f.backends.Catalog, f.backends.Directory)
+	edit := func(version int, email string) {
+		_, err := types.PutType(ctx, who, "notice", versionedType(version))
+		if err == nil {
+			err = people.PutRecipient(ctx, who, &directory.Recipient{Kind: directory.Account, ID: "ann", Email: email, Active: true})
+		}
+		if err != nil {
+			t.Error(err)
+		}
+	}
+	edit(2, "ann@example.com")
+	edited := make(chan struct{})
+	in.meanwhile = func() { edit(3, "moved@example.com"); close(edited) }
+	in.arm(true)
+
+	var id string
+	apitest.Eventually(t, "a 202", func() bool {
+		answer, _ := f.Try("POST /v1/notifications",
+			`{"type": "notice", "to": [{"id": "ann"}, {"id": "bob"}], "attachments": {"filename": "a", "content": "YQ=="}}`, "Idempotency-Key", "k")
+		id = answer.Text("id")
+		return answer.Status == 202
+	})
+	f.awaitIdle()
+	if in.call != "" {
+		select {
+		case <-edited:
+		case <-time.After(2 * time.Second):
+			// How often a store is read depends a little on timing, but every call has a first time.
+			if in.nth == 1 {
+				t.Fatal("the fault never fired")
+			}
+			t.Skip("this run made fewer such calls")
+		}
+	}
+	in.arm(false)
+
+	messages := f.Completed(id)
+	sameSet(t, outcomes(messages), "ann sent_to_provider", "bob sent_to_provider", "ann skipped NO_ADDRESS", "bob skipped NO_ADDRESS")
+	var mailboxes []string
+	for _, m := range f.Messages("channel=email") {
+		mailbox := strings.TrimSuffix(m.Text("address"), "@example.com")
+		mailboxes = append(mailboxes, mailbox)
+		mail, template := f.mailTo(mailbox), messages[0].Text("template")
+		m.Has(t, "possibleDuplicate", "false", "template", template)
+		if mail.Subject != strings.Replace(template, "notice@", "version ", 1) || len(mail.Files) != 1 {
+			t.Errorf("%s got %q with %d files, and the record says %s", mailbox, mail.Subject, len(mail.Files), template)
+		}
+	}
+	f.expectMailTo(mailboxes...)
+}
+
+// forkedQueue delivers everything twice to each of two servers.
+type forkedQueue struct {
+	queue.Queue
+	both [2]queue.Queue
+}
+
+func (q forkedQueue) Send(ctx context.Context, topic string, body []byte) error {
+	for _, each := range slices.Repeat(q.both[:], 2) {
+		if err := each.Send(ctx, topic, body); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// meetingStore makes two workers both read the pending messages before either claims one.
+type meetingStore struct {
+	delivery.Store
+	readers *atomic.Int64
+	met     chan struct{}
+}
+
+func (s meetingStore) Pending(ctx context.Context, chunks []string) ([]*delivery.Message, error) {
+	pending, err := s.Store.Pending(ctx, chunks)
+	if s.readers.Add(1) == 2 {
+		close(s.met)
+	}
+	select {
+	case <-s.met:
+	case <-ctx.Done():
+	}
+	return pending, err
+}
+
+func TestAWorkItemDeliveredTwiceMakesOneProviderCall(t *testing.T) {
+	queues := [2]queue.Queue{queue.NewMemory(), queue.NewMemory()}
+	meeting := meetingStore{readers: &atomic.Int64{}, met: make(chan struct{})}
+	server := func(i int) func(*app.Backends, *app.Options) {
+		return func(b *app.Backends, _ *app.Options) {
+			meeting.Store = b.Messages
+			b.Queue, b.Messages = forkedQueue{queues[i], queues}, meeting
+		}
+	}
+	f := start(t, setup{adjust: server(0)})
+	f.run(server(1))
+	id := f.Send(notice("ann", "bob", "cat"))
+	// The worker that loses the race to plan gives up its pass, so both are handed the delivery itself.
+	f.Await(3, "")
+	batch := fmt.Sprintf(`{"Lease": "again", "Until": %q, "Items": [{"Unit": "default", "Key": "again", "Stage": "deliver", "Subject": "%s-0"}]}`,
+		time.Now().Add(time.Minute).Format(time.RFC3339), id)
+	if err := (forkedQueue{both: queues}).Send(t.Context(), string(work.Deliver), []byte(batch)); err != nil {
+		t.Fatal(err)
+	}
+	f.Completed(id)
+	f.awaitIdle()
+	f.expectMailTo("ann", "bob", "cat")
+}
+
+// impostorStore slips in a message with the same id and another template just before the first real one.
+type impostorStore struct {
+	delivery.Store
+	once *sync.Once
+}
+
+func (s impostorStore) Ensure(ctx context.Context, messages []*delivery.Message) ([]string, error) {
+	s.once.Do(func() {
+		impostor := *messages[0]
+		impostor.Template = "notice@99"
+		_, _ = s.Store.Ensure(ctx, []*delivery.Message{&impostor})
+	})
+	return s.Store.Ensure(ctx, messages)
+}
+
+func TestAConflictInThePipelineStopsSendingAndOverwritesNothing(t *testing.T) {
+	f := start(t, setup{adjust: func(b *app.Backends, _ *app.Options) { b.Messages = impostorStore{b.Messages, &sync.Once{}} }})
+	id := f.Send(notice("ann"))
+	f.awaitStatus(id, "failed").Has(t, "reason", "VERSION_CONFLICT")
+	f.awaitIdle()
+	f.Await(1, "")[0].Has(t, "template", "notice@99", "status", "failed", "reason", "VERSION_CONFLICT")
+	f.expectMailTo()
+}
+
+func TestARecordThatNeverGotItsRowIsRepaired(t *testing.T) {
+	in := &injector{fault: fault{call: "Ready.Add", nth: 1, times: 1}}
+	f := start(t, setup{adjust: func(b *app.Backends, _ *app.Options) { in.wrap(b) }})
+	in.arm(true)
+	f.Expect(503, "POST /v1/notifications", notice("ann"), "Idempotency-Key", "k")
+	f.stop()
+	f.run(nil)
+	f.Completed(notify.NotificationID("default", "k"))
+	f.expectMailTo("ann")
+}
+
+func TestARowThatNeverGotItsRecordIsDropped(t *testing.T) {
+	in := &injector{fault: fault{call: "Notifications.Ensure", nth: 1, times: 1}}
+	f := start(t, setup{adjust: func(b *app.Backends, o *app.Options) { in.wrap(b); o.Lease = 200 * time.Millisecond }})
+	in.arm(true)
+	f.Expect(503, "POST /v1/notifications", notice("ann"))
+	f.awaitIdle()
+	f.expectMailTo()
+}
+
+func TestAnInterruptedPlanGoesOnFromTheChunksThatStand(t *testing.T) {
+	in := &injector{fault: fault{call: "Blobs.Ensure", nth: 2, times: 1}}
+	f := start(t, setup{adjust: func(b *app.Backends, o *app.Options) { in.wrap(b); o.Routes = nil }})
+	f.Put("/v1/recipients/attendee/kid", `{"links": [{"id": "ann"}, {"id": "bob"}]}`)
+	// The first chunk holds ann and bob. Without bob, a plan made afresh would be cut at another place.
+	in.meanwhile = func() {
+		kid := &directory.Recipient{Kind: directory.Attendee, ID: "kid", Active: true, Links: []directory.Ref{{ID: "ann"}}}
+		if err := directory.New(f.backends.Directory).PutRecipient(t.Context(), access.Installation, kid); err != nil {
+			t.Error(err)
+		}
+	}
+	in.arm(true)
+	entries := []string{`{"kind": "attendee", "id": "kid", "via": "links"}`}
+	for i := range 1005 {
+		entries = append(entries, fmt.Sprintf(`{"email": "p%d@example.com"}`, i))
+	}
+	messages, addresses := f.Completed(f.Send(`{"type": "notice", "to": [`+strings.Join(entries, ",")+`]}`)), map[string]bool{}
+	for _, m := range messages {
+		addresses[m.Text("address")] = true
+	}
+	if len(messages) != 1007 || len(addresses) != 1007 {
+		t.Errorf("%d messages to %d addresses, want 1007 of each", len(messages), len(addresses))
+	}
+}

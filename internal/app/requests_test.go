@@ -1,0 +1,76 @@
+package app_test
+
+import (
+	"strings"
+	"testing"
+)
+
+func TestBadInputNamesTheFieldAndChangesNothing(t *testing.T) {
+	f := start(t, setup{})
+	f.Put("/v1/types/strict", typeWith(`"schema": {"required": ["total"], "properties": {"total": {"type": "number"}}}`))
+	f.Put("/v1/types/derived", typeWith(`"event": {"entityType": "invoice", "eventType": "issued"}`))
+	const send, settings = "POST /v1/notifications", "PATCH /v1/business-units/default/settings"
+	for _, c := range []struct{ call, body, field string }{
+		{send, `{}`, "type"},
+		{send, `{"type": "derived"}`, "type"},
+		{send, `{"type": "notice", "businessUnit": "nowhere"}`, "businessUnit"},
+		{send, `{"type": "notice", "sendAt": "tomorrow"}`, "sendAt"},
+		{send, `{"type": "notice", "to": [{"id": 1}, {"kind": "pet", "id": 2}]}`, "to[1].kind"},
+		{send, `{"type": "notice", "to": [{"name": "Ann"}]}`, "to[0].id"},
+		{send, `{"type": "notice", "to": {"id": "` + strings.Repeat("x", 129) + `"}}`, "to[0].id"},
+		{send, `{"type": "notice", "attachments": [{"filename": "a", "content": "???"}]}`, "attachments[0].content"},
+		{send, `{"type": "notice", "attachments": [{"filename": "a", "content": "` + strings.Repeat("AAAA", 10<<20/3+1) + `"}]}`, "attachments[0].content"},
+		{send, `{"type": "strict", "to": {"id": "ann"}}`, "data.total"},
+		{send, `{"type": "strict", "data": {"total": 1}, "to": {"id": "ann", "data": {"total": "one"}}}`, "to[0].data.total"},
+		{"PUT /v1/recipients/account/ann", `{"email": "ann at example"}`, "email"},
+		{"PUT /v1/recipients/account/ann", `{"phone": "(202) 555-0142"}`, "phone"},
+		{"PUT /v1/recipients/pet/1", `{}`, "kind"},
+		{"PUT /v1/business-units/default", `{"timeZone": "Mars/Olympus"}`, "timeZone"},
+		{"PUT /v1/types/notice", `{"name": "N", "category": "c", "channels": {"email": {"subject": "s", "markdown": " "}}}`, "channels.email.markdown"},
+		{"POST /v1/catalog", `{"types": {"added": ` + noticeType + `, "bad": {"name": "N", "category": "c", "channels": {}}}}`, "types.bad.channels"},
+		{settings, `{"changes": [{"type": "notice", "enabled": "mixed"}]}`, "changes[0].enabled"},
+		{settings, `{"changes": [{"type": "notice", "enabled": false}, {"type": "nonesuch"}]}`, "changes[1].type"},
+		{"GET /v1/messages?limit=1001", ``, "limit"},
+		{"GET /v1/messages?cursor=nonsense", ``, "cursor"},
+		{"GET /v1/messages?source=42", ``, "source"},
+	} {
+		f.Expect(422, c.call, c.body).Has(t, "field", c.field)
+	}
+	f.Expect(400, send, "{\n\"type\": }").Has(t, "code", "MALFORMED_BODY", "line", "2")
+	f.Expect(413, "PUT /v1/recipients/account/ann", strings.Repeat(" ", 1<<20+1)).Has(t, "code", "TOO_LARGE")
+	f.Expect(405, "DELETE /v1/notifications", "")
+
+	f.Expect(404, "GET /v1/types/added", "")
+	f.Completed(f.Send(notice("ann")))[0].Has(t, "template", "notice@1")
+	f.Await(1, "")
+	f.expectMailTo("ann")
+}
+
+func TestACategoryWhoseTypesDifferReadsMixed(t *testing.T) {
+	f := start(t, setup{})
+	f.Put("/v1/types/other", noticeType)
+	const settings = "PATCH /v1/business-units/default/settings"
+	f.Expect(200, settings, `{"changes": [{"category": "general", "copySiteContact": true}, {"type": "other", "enabled": false, "subscribers": [{"id": "ann"}]}]}`).Has(t,
+		"items.0.enabled", "mixed", "items.0.copySiteContact", "true", "items.0.copyBusinessUnitContact", "false", "items.0.types.1.enabled", "false")
+	f.Expect(200, settings, `{"changes": [{"category": "general", "enabled": true}]}`).Has(t, "items.0.enabled", "true", "items.0.types.1.subscribers.0.id", "ann")
+	f.unit("north").Get("/v1/business-units/north/settings").Has(t, "items.0.copySiteContact", "false")
+}
+
+func TestOnlyAnEditMakesANewVersion(t *testing.T) {
+	f := start(t, setup{})
+	f.Put("/v1/types/notice", f.Get("/v1/types/notice").Body).Has(t, "version", "1", "changed", "false")
+	f.Put("/v1/types/notice", typeWith(`"required": true`)).Has(t, "version", "2", "changed", "true")
+	f.Expect(204, "DELETE /v1/types/notice", "")
+	f.Get("/v1/types/notice/versions").Has(t, "items.0.removed", "true", "items.1.required", "true", "items.2.required", "", "items.2.name", "Notice")
+	f.Expect(202, "POST /v1/notifications", notice("ann")).Has(t, "reason", "UNKNOWN_TYPE")
+}
+
+func TestOnlyHealthAndTheOpenAPIDocumentNeedNoKey(t *testing.T) {
+	anonymous := start(t, setup{}).Client
+	anonymous.Key = ""
+	anonymous.Get("/healthz")
+	anonymous.Get("/readyz")
+	anonymous.Get("/openapi.json").Has(t, "paths./v1/notifications.post.responses.202.description", "Accepted",
+		"paths./v1/notifications.post.parameters.1.in", "header", "components.schemas.NotificationRequest.required", "[type]")
+	anonymous.Expect(401, "GET /v1/messages", "").Has(t, "code", "UNAUTHORIZED")
+}

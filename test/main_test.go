@@ -1,0 +1,76 @@
+// Package test drives the real binary from outside.
+package test
+
+import (
+	"fmt"
+	"os"
+	"testing"
+
+	"github.com/tidings/tidings/internal/testkit/apitest"
+	"github.com/tidings/tidings/internal/testkit/pgtest"
+	"github.com/tidings/tidings/internal/testkit/smtptest"
+	"github.com/tidings/tidings/test/harness"
+)
+
+const adminKey = "test-admin-key"
+
+var tidings string
+
+func TestMain(m *testing.M) {
+	folder, err := os.MkdirTemp("", "tidings-test")
+	if err == nil {
+		tidings, err = harness.Build(folder)
+	}
+	if err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		os.Exit(1)
+	}
+	code := m.Run()
+	_ = os.RemoveAll(folder)
+	os.Exit(code)
+}
+
+// installation is a data folder and a configuration, on which a server can be started again and again.
+type installation struct {
+	apitest.Client
+	t                      *testing.T
+	binary, folder, config string
+	server                 *harness.Server
+}
+
+func install(t *testing.T, mail *smtptest.Server, concurrency int, moreConfig string) *installation {
+	return &installation{t: t, binary: tidings, folder: t.TempDir(), config: fmt.Sprintf(`
+adminKey: %s
+delivery: {claimLease: 1s, retryBackoff: 100ms}
+providers:
+  - {name: mail, kind: smtp, host: %s, port: %d, tls: none, from: "Sunny Days <hello@example.com>", concurrency: %d}
+%s`, adminKey, mail.Host, mail.Port, concurrency, moreConfig)}
+}
+
+func (in *installation) start(flags ...string) {
+	in.t.Helper()
+	server, err := harness.Serve(in.binary, in.folder, in.config, flags...)
+	if err != nil {
+		in.t.Fatal(err)
+	}
+	in.t.Cleanup(server.Kill)
+	in.server, in.Client = server, apitest.Client{T: in.t, URL: server.URL, Key: adminKey}
+}
+
+// putType makes a type whose key is also its policy for uncertain messages.
+func (in *installation) putType(policy string) {
+	in.Put("/v1/types/"+policy, fmt.Sprintf(`{"name": "N", "category": "c", "onUncertain": %q, "channels": {"email": {"subject": "s", "text": "t"}}}`, policy))
+}
+
+// onBothDatabases gives the test the configuration line of each.
+func onBothDatabases(t *testing.T, test func(t *testing.T, database string)) {
+	t.Parallel()
+	t.Run("SQLite", func(t *testing.T) {
+		t.Parallel()
+		test(t, "")
+	})
+	t.Run("PostgreSQL", func(t *testing.T) {
+		t.Parallel()
+		test(t, "database: "+pgtest.Start(t).Database(t))
+	})
+}
