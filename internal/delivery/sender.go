@@ -37,7 +37,7 @@ func (s *sender) work() {
 			s.send(j)
 			continue
 		}
-		s.record(nil)
+		s.recordResult()
 		if !s.rest() {
 			s.disconnect()
 			return
@@ -51,7 +51,7 @@ func (s *sender) send(j *job) {
 	}
 	outgoing, err := s.prepare(j)
 	if outgoing != nil && s.session == nil {
-		s.record(nil)
+		s.recordResult()
 		if !s.connect(j) {
 			return
 		}
@@ -60,7 +60,7 @@ func (s *sender) send(j *job) {
 		err = s.askAgain(j)
 	}
 	if err != nil || outgoing == nil || j.Verdict != (Verdict{}) {
-		s.record(nil)
+		s.recordResult()
 		if err != nil {
 			j.abandon(err)
 		} else {
@@ -204,6 +204,11 @@ func (s *sender) call(j *job, claim string, outgoing *Outgoing) Result {
 		<-stopped
 	}
 	return result
+}
+
+// recordResult stores the last result now, since no claim is about to follow.
+func (s *sender) recordResult() {
+	_ = s.record(nil) // a failure goes to the answered job's run
 }
 
 // record stores the last result, if one is waiting, and a claim, if one is given, in one write.

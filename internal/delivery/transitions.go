@@ -95,7 +95,11 @@ func (s *State) acceptLate(claim string, r Result, now time.Time) bool {
 	}
 	if !s.Status.reachedProvider() {
 		s.become(Sent, "", "")
-		s.ProviderMessageID = r.ProviderMessageID
+	}
+	if s.ProviderMessageID == "" {
+		if s.ProviderMessageID = r.ProviderMessageID; i >= 0 {
+			s.Provider = s.Attempts[i].Provider
+		}
 	}
 	return true
 }
@@ -148,13 +152,14 @@ func end(status Status, reason, detail string) transition {
 	}
 }
 
-// explain says why a message waits.
+// explain says why a message waits. Time spent waiting does not count toward giving up.
 func explain(reason, detail string) transition {
 	return func(s *State, _ time.Time) bool {
 		if !s.Status.claimable() || s.Reason == reason {
 			return false
 		}
 		s.Reason, s.Detail = reason, problem.Excerpt(detail, maxDetailBytes)
+		s.Deferrals, s.DeferredAt = 0, time.Time{}
 		return true
 	}
 }

@@ -79,16 +79,19 @@ func measure(pid int, l *load) error {
 	if err != nil {
 		return err
 	}
+	cpuBefore, _ := cpuTime(pid) // reportIdle has shown that it can be read
 	rate, size, err := l.throughput(*count)
 	if err != nil {
 		return err
 	}
+	cpuAfter, _ := cpuTime(pid)
 	after, err := baseline(l.sink, baselineMessages)
 	if err != nil {
 		return err
 	}
 	fmt.Printf("%-18s %.0f/s before, %.0f/s after\n", "baseline", before, after)
 	fmt.Printf("%-18s %.0f/s, %.2f of the baseline (%d of %d bytes, %d clients)\n", "notifications", rate, 2*rate/(before+after), *count, size, clients)
+	fmt.Printf("%-18s %s for each\n", "server CPU", ((cpuAfter - cpuBefore) / time.Duration(*count)).Round(time.Microsecond))
 
 	times, err := l.latencies(perSecond, min(perSecond**seconds, recipients))
 	if err != nil {
