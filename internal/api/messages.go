@@ -55,9 +55,9 @@ func (s *server) messageRoutes() {
 		func(ctx context.Context, c *call[byID, none]) (*delivery.Message, error) {
 			return s.Messages.Cancel(ctx, c.who, c.params.ID)
 		})
-	handle(s, route{pattern: "POST /v1/messages/retry", id: "retryMessages", optionalBody: true,
+	handle(s, route{pattern: "POST /v1/messages/retry", id: "retryMessages", filters: true,
 		summary: "Retry the messages that match; the filters may be in the query or the body"}, inBulk(s.Messages.RetryAll))
-	handle(s, route{pattern: "POST /v1/messages/cancel", id: "cancelMessages", optionalBody: true,
+	handle(s, route{pattern: "POST /v1/messages/cancel", id: "cancelMessages", filters: true,
 		summary: "Cancel the messages that match; the filters may be in the query or the body"}, inBulk(s.Messages.CancelAll))
 
 	handle(s, route{pattern: "GET /v1/preview", id: "listPreview", summary: "See the latest messages of a server with no provider"},

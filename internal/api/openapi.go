@@ -81,7 +81,7 @@ func document[Params, Body, Answer any](doc *huma.OpenAPI, r route) {
 		},
 	}
 	if body := reflect.TypeFor[Body](); body != reflect.TypeFor[none]() {
-		op.RequestBody = &huma.RequestBody{Required: !r.optionalBody, Content: contentOf("application/json", body)}
+		op.RequestBody = &huma.RequestBody{Required: !r.filters, Content: contentOf("application/json", body)}
 	}
 	respond := func(status int, content map[string]*huma.MediaType) {
 		op.Responses[strconv.Itoa(status)] = &huma.Response{Description: http.StatusText(status), Content: content}

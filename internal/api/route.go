@@ -23,8 +23,9 @@ type route struct {
 	pattern, id, summary string
 	status               int // 200 by default
 	bodyLimit            int64
-	optionalBody         bool
-	header               string // a header that is read as a parameter
+	// filters marks a body that is optional, and in which, as in the query, a blank value would widen the action.
+	filters bool
+	header  string // a header that is read as a parameter
 	// answers gives the type for each status, where the handler's own type is any.
 	answers map[int]any
 }
@@ -64,7 +65,7 @@ func handle[Params, Body, Answer any](s *server, r route, handler func(context.C
 		var answer Answer
 		var err error
 		if c.who, err = s.authenticate(request); err == nil {
-			err = readParameters(request, inPath, r.header, &c.params)
+			err = readParameters(request, r, inPath, &c.params)
 		}
 		if _, bodiless := any(&c.body).(*none); err == nil && !bodiless {
 			err = readBody(w, request, r, &c.body)
@@ -99,13 +100,13 @@ func (s *server) authenticate(request *http.Request) (access.Principal, error) {
 }
 
 // readParameters refuses a name that it does not know: a misspelt dryRun or filter must not do the real thing.
-func readParameters(request *http.Request, inPath []string, header string, into any) error {
+func readParameters(request *http.Request, r route, inPath []string, into any) error {
 	query, err := url.ParseQuery(request.URL.RawQuery)
 	if err != nil {
 		return problem.Invalid("query", "cannot be read: %s", err)
 	}
-	if header != "" && len(request.Header.Values(header)) > 0 {
-		query[header] = request.Header.Values(header)
+	if values := request.Header.Values(r.header); len(values) > 0 {
+		query[r.header] = values
 	}
 	tree := map[string]any{}
 	for name, values := range query {
@@ -116,6 +117,10 @@ func readParameters(request *http.Request, inPath []string, header string, into 
 			tree[name] = input.Word{Text: values[0]}
 		case name == "dryRun":
 			tree[name] = true
+		case r.filters:
+			return blank(name)
+		default:
+			tree[name] = nil
 		}
 	}
 	for _, name := range inPath {
@@ -136,12 +141,26 @@ func readBody(w http.ResponseWriter, request *http.Request, r route, into any) e
 		return problem.New(problem.CodeTooLarge, "the body is larger than %d MiB", r.bodyLimit>>20)
 	case err != nil:
 		return problem.New(problem.CodeMalformed, "the body did not arrive whole")
-	case len(body) == 0 && r.optionalBody:
+	case len(body) == 0 && r.filters:
 		return nil
 	case len(body) == 0:
 		return problem.New(problem.CodeMalformed, "a JSON body is needed")
 	}
-	return input.JSON(body, into)
+	if err := input.JSON(body, into); err != nil || !r.filters {
+		return err
+	}
+	var given input.Object
+	err = input.JSON(body, &given)
+	for name, value := range given {
+		if value == nil || value == "" {
+			return blank(name)
+		}
+	}
+	return err
+}
+
+func blank(name string) error {
+	return problem.Invalid(problem.Excerpt(name, 100), "is blank; give it a value or leave it out")
 }
 
 func writeJSON(w http.ResponseWriter, status int, value any) {

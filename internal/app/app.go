@@ -49,7 +49,7 @@ func New(ctx context.Context, b *Backends, o Options) (*App, error) {
 	}
 	people, types, frozen := directory.New(b.Directory), catalog.New(b.Catalog, b.Directory), content.NewStore(b.Blobs)
 	ready := work.NewList(b.Ready, b.Queue, o.Lease, o.Log)
-	holds := &delivery.Holds{Store: b.Holds, Units: people, Routes: o.Routes, Ready: ready}
+	holds := &delivery.Holds{Store: b.Holds, Units: people, Types: types, Routes: o.Routes, Ready: ready}
 	distributor := &delivery.Distributor{
 		Store: b.Messages, Content: frozen, Catalog: types, People: b.Directory, Ready: ready, Routes: o.Routes,
 		Gates: []delivery.Gate{holds, delivery.RecipientGate{People: b.Directory}}, Revision: b.DB.Revision, Policy: o.Policy, Log: o.Log,

@@ -61,6 +61,12 @@ func TestARefusalForGoodFailsUntilAnOperatorRetries(t *testing.T) {
 	f.Expect(409, "POST /v1/messages/"+messages[0].Text("id")+"/retry", "").Has(t, "code", "WRONG_STATE")
 }
 
+func TestARefusalOfASensitiveMessageIsNotQuoted(t *testing.T) {
+	f := start(t, setup{smtp: refusing(550, 1)})
+	f.Put("/v1/types/notice", typeWith(`"sensitive": true`))
+	f.Completed(f.Send(notice("bob")))[0].Has(t, "reason", "REJECTED", "detail", "550")
+}
+
 func TestAServerThatHangsUpAfterStoringTheMail(t *testing.T) {
 	for policy, copies := range map[string]int{"resend": 2, "hold": 1} {
 		t.Run(policy, func(t *testing.T) {
@@ -102,7 +108,8 @@ func TestAProviderThatIsDownHoldsItsMessagesAndSaysSo(t *testing.T) {
 	f.mail.Close()
 	id := f.Send(notice("ann", "bob", "cat"))
 	waiting := f.Await(3, "reason=PROVIDER_UNAVAILABLE")
-	f.Get("/v1/messages/"+waiting[0].Text("id")).Has(t, "status", "created", "attempts", "[]")
+	f.Get("/v1/messages/"+waiting[0].Text("id")).Has(t, "status", "created", "attempts", "[]",
+		"detail", "mail is unavailable; the log and /v1/providers say why")
 	f.Get("/v1/providers").Has(t, "items.0.available", "false")
 
 	f.mail = smtptest.Start(t, smtptest.Options{Address: fmt.Sprint(f.mail.Host, ":", f.mail.Port)})

@@ -22,26 +22,52 @@ import (
 	"github.com/tidings/tidings/internal/work"
 )
 
-// The sweep first counts the calls of an undisturbed send, and then spoils each in turn, in three ways.
-func TestFaultSweep(t *testing.T) {
+// sweep first counts the calls of an undisturbed run, and then spoils each in turn, in three ways.
+func sweep(t *testing.T, kindsOfCall int, run func(*testing.T, *injector)) {
 	clean := &injector{}
 	t.Run("undisturbed", func(t *testing.T) {
-		t.Run("send", func(t *testing.T) { sendThrough(t, clean) })
+		t.Run("run", func(t *testing.T) { run(t, clean) })
 	})
 	// These two are polled, so only their first call is sure to happen.
-	clean.counts["Ready.Survey"], clean.counts["Ready.Lease"] = 1, 1
-	if len(clean.counts) < 19 {
-		t.Fatalf("the send made too few kinds of call: %v", clean.counts)
+	clean.counts["Ready.Survey"], clean.counts["Ready.Lease"] = 1, min(1, clean.counts["Queue.Send"])
+	if len(clean.counts) < kindsOfCall {
+		t.Fatalf("too few kinds of call were made: %v", clean.counts)
 	}
 	for _, call := range slices.Sorted(maps.Keys(clean.counts)) {
 		for nth := 1; nth <= clean.counts[call] && (nth == 1 || !testing.Short()); nth++ {
 			for name, f := range map[string]fault{
 				"fails": {call, nth, false, 1}, "keeps failing": {call, nth, false, 3}, "loses its reply": {call, nth, true, 1},
 			} {
-				t.Run(fmt.Sprint(call, " ", nth, " ", name), func(t *testing.T) { sendThrough(t, &injector{fault: f}) })
+				t.Run(fmt.Sprint(call, " ", nth, " ", name), func(t *testing.T) { run(t, &injector{fault: f}) })
 			}
 		}
 	}
+}
+
+// awaitFault waits until the fault has struck, and disarms the injector.
+func (in *injector) awaitFault(t *testing.T, struck <-chan struct{}) {
+	defer in.arm(false)
+	if in.call == "" {
+		return
+	}
+	select {
+	case <-struck:
+	case <-time.After(2 * time.Second):
+		// How often a store is read depends a little on timing, but every call has a first time.
+		if in.nth == 1 {
+			t.Fatal("the fault never fired")
+		}
+		t.Skip("this run made fewer such calls")
+	}
+}
+
+func TestFaultSweep(t *testing.T) {
+	sweep(t, 17, func(t *testing.T, in *injector) { sendThrough(t, in, 1) })
+}
+
+// A notification with many entries is leased, queued and read back, where a small one is handed on in memory.
+func TestFaultSweepThroughTheQueue(t *testing.T) {
+	sweep(t, 19, func(t *testing.T, in *injector) { sendThrough(t, in, 60) })
 }
 
 func versionedType(version int) *catalog.Type {
@@ -52,7 +78,7 @@ func versionedType(version int) *catalog.Type {
 }
 
 // sendThrough sends to two people on two channels, and edits the template and an address when the fault strikes.
-func sendThrough(t *testing.T, in *injector) {
+func sendThrough(t *testing.T, in *injector, repeats int) {
 	f := start(t, setup{adjust: func(b *app.Backends, o *app.Options) {
 		in.wrap(b)
 		o.Lease, o.Routes[0].Concurrency = 250*time.Millisecond, 1
@@ -74,25 +100,14 @@ func sendThrough(t *testing.T, in *injector) {
 	in.arm(true)
 
 	var id string
+	body := `{"type": "notice", "to": [` + strings.Repeat(`{"id": "ann"}, `, repeats) + `{"id": "bob"}], "attachments": {"filename": "a", "content": "YQ=="}}`
 	apitest.Eventually(t, "a 202", func() bool {
-		answer, _ := f.Try("POST /v1/notifications",
-			`{"type": "notice", "to": [{"id": "ann"}, {"id": "bob"}], "attachments": {"filename": "a", "content": "YQ=="}}`, "Idempotency-Key", "k")
+		answer, _ := f.Try("POST /v1/notifications", body, "Idempotency-Key", "k")
 		id = answer.Text("id")
 		return answer.Status == 202
 	})
 	f.awaitIdle()
-	if in.call != "" {
-		select {
-		case <-edited:
-		case <-time.After(2 * time.Second):
-			// How often a store is read depends a little on timing, but every call has a first time.
-			if in.nth == 1 {
-				t.Fatal("the fault never fired")
-			}
-			t.Skip("this run made fewer such calls")
-		}
-	}
-	in.arm(false)
+	in.awaitFault(t, edited)
 
 	messages := f.Completed(id)
 	sameSet(t, outcomes(messages), "ann sent_to_provider", "bob sent_to_provider", "ann skipped NO_ADDRESS", "bob skipped NO_ADDRESS")
@@ -154,9 +169,11 @@ func TestAWorkItemDeliveredTwiceMakesOneProviderCall(t *testing.T) {
 	}
 	f := start(t, setup{adjust: server(0)})
 	f.run(server(1))
+	lift := f.hold()
 	id := f.Send(notice("ann", "bob", "cat"))
-	// The worker that loses the race to plan gives up its pass, so both are handed the delivery itself.
-	f.Await(3, "")
+	f.Await(3, "reason=HELD")
+	lift()
+	// Both servers are also handed the delivery itself, under a lease that has no row.
 	batch := fmt.Sprintf(`{"Lease": "again", "Until": %q, "Items": [{"Unit": "default", "Key": "again", "Stage": "deliver", "Subject": "%s-0"}]}`,
 		time.Now().Add(time.Minute).Format(time.RFC3339), id)
 	if err := (forkedQueue{both: queues}).Send(t.Context(), string(work.Deliver), []byte(batch)); err != nil {
@@ -198,6 +215,16 @@ func TestARecordThatNeverGotItsRowIsRepaired(t *testing.T) {
 	f.Expect(503, "POST /v1/notifications", notice("ann"), "Idempotency-Key", "k")
 	f.stop()
 	f.run(nil)
+	f.Completed(notify.NotificationID("default", "k"))
+	f.expectMailTo("ann")
+}
+
+func TestARivalCallsSendAtDelaysNothing(t *testing.T) {
+	in := &injector{fault: fault{call: "Ready.Add", nth: 1, times: 1}}
+	f := start(t, setup{adjust: func(b *app.Backends, _ *app.Options) { in.wrap(b) }})
+	in.arm(true)
+	f.Expect(503, "POST /v1/notifications", notice("ann"), "Idempotency-Key", "k")
+	f.Expect(409, "POST /v1/notifications", `{"type": "notice", "sendAt": "2099-01-01T00:00:00Z"}`, "Idempotency-Key", "k")
 	f.Completed(notify.NotificationID("default", "k"))
 	f.expectMailTo("ann")
 }

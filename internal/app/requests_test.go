@@ -30,6 +30,11 @@ func TestBadInputNamesTheFieldAndChangesNothing(t *testing.T) {
 		{"POST /v1/catalog", `{"types": {"added": ` + noticeType + `, "bad": {"name": "N", "category": "c", "channels": {}}}}`, "types.bad.channels"},
 		{settings, `{"changes": [{"type": "notice", "enabled": "mixed"}]}`, "changes[0].enabled"},
 		{settings, `{"changes": [{"type": "notice", "enabled": false}, {"type": "nonesuch"}]}`, "changes[1].type"},
+		{send, `{"type": "strict", "data": {"total": 1, "lines": [1e999999]}}`, "data.lines[0]"},
+		{send + "?dry-run", notice("ann"), "dry-run"},
+		{"POST /v1/messages/cancel?type=notice&source=", ``, "source"},
+		{"POST /v1/messages/retry", `{"type": "notice", "notification": null}`, "notification"},
+		{"POST /v1/holds", `{"type": "notcie"}`, "type"},
 		{"GET /v1/messages?limit=1001", ``, "limit"},
 		{"GET /v1/messages?cursor=nonsense", ``, "cursor"},
 		{"GET /v1/messages?source=42", ``, "source"},
@@ -73,4 +78,12 @@ func TestOnlyHealthAndTheOpenAPIDocumentNeedNoKey(t *testing.T) {
 	anonymous.Get("/openapi.json").Has(t, "paths./v1/notifications.post.responses.202.description", "Accepted",
 		"paths./v1/notifications.post.parameters.1.in", "header", "components.schemas.NotificationRequest.required", "[type]")
 	anonymous.Expect(401, "GET /v1/messages", "").Has(t, "code", "UNAUTHORIZED")
+}
+
+func TestLinksCannotMultiplyARequestWithoutLimit(t *testing.T) {
+	f := start(t, setup{})
+	f.Put("/v1/recipients/attendee/kid", `{"links": [`+strings.Repeat(`{"id": "ann"},`, 49)+`{"id": "bob"}]}`)
+	const entry = `{"kind": "attendee", "id": "kid", "via": "links"}`
+	id := f.Send(`{"type": "notice", "to": [` + strings.Repeat(entry+",", 2000) + entry + `]}`)
+	f.awaitStatus(id, "skipped").Has(t, "reason", "AUDIENCE_TOO_LARGE")
 }

@@ -106,6 +106,7 @@ func (a *App) serve(ctx context.Context, listener net.Listener) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	wait := a.Start(ctx)
+	go a.manageMemory(ctx)
 	server := &http.Server{
 		Handler: api.New(a.Services), ErrorLog: slog.NewLogLogger(a.Log.Handler(), slog.LevelWarn),
 		ReadHeaderTimeout: 10 * time.Second, ReadTimeout: 2 * time.Minute, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10,

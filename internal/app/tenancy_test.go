@@ -82,3 +82,20 @@ func TestAUnitSeesOnlyItsOwnSideOfASharedRecipient(t *testing.T) {
 	north.Expect(403, "DELETE /v1/recipients/attendee/kid", "")
 	sameSet(t, outcomes(north.Completed(north.Send(`{"type": "notice", "to": {"kind": "attendee", "id": "kid", "via": "links"}}`))), "nora sent_to_provider")
 }
+
+func TestAnOverrideEndsWhenItsTypeBecomesSensitive(t *testing.T) {
+	f := start(t, setup{})
+	north := f.unit("north")
+	const path, override = "/v1/business-units/north/overrides/notice", `{"channels": {"email": {"subject": "Ours", "markdown": "Ours"}}}`
+	north.Put(path, override)
+	f.Put("/v1/types/notice", typeWith(`"sensitive": true`))
+	north.Completed(north.Send(`{"type": "notice", "to": {"email": "nora@example.com"}}`))[0].Has(t, "template", "notice@2")
+	north.Expect(403, "PUT "+path, override)
+}
+
+func TestASharedRecipientsUnknownLinkIsNotShown(t *testing.T) {
+	f := start(t, setup{})
+	north := f.unit("north")
+	f.Put("/v1/recipients/attendee/kid", `{"businessUnits": ["default", "north"], "links": [{"id": "not-yet-stored"}]}`)
+	sameSet(t, outcomes(north.Completed(north.Send(`{"type": "notice", "to": {"kind": "attendee", "id": "kid", "via": "links"}}`))), "kid skipped NO_LINKS")
+}

@@ -110,10 +110,9 @@ func (c *Catalog) PutOverride(ctx context.Context, who access.Principal, unit, k
 		return Saved{}, cmp.Or[error](err, problem.NotFound("type %q", key))
 	}
 	if current.Sensitive {
-		// Its author could move the secret into a link or an image of their own.
-		err = who.RequireInstallation("override the texts of a sensitive type")
+		return Saved{}, problem.New(problem.CodeForbidden, "a sensitive type cannot be overridden")
 	}
-	err = cmp.Or(err, t.validate(), t.staysWithin(current.Channels), t.checkLayouts(func(layout string) (bool, error) {
+	err = cmp.Or(t.validate(), t.staysWithin(current.Channels), t.checkLayouts(func(layout string) (bool, error) {
 		stored, err := c.layoutFor(ctx, unit, layout)
 		return stored != nil, err
 	}))

@@ -30,16 +30,15 @@ type LayoutUsed struct {
 // Pin returns the versions that a business unit would use for a type now.
 func (c *Catalog) Pin(ctx context.Context, unit string, t *Current) (Versions, error) {
 	pinned := Versions{Type: t.Key, Version: t.Version}
+	if t.Sensitive {
+		unit = "" // a business unit's own text or layout could move the secret into a link or an image
+	}
 	pinLayout := func(channels Channels) error {
 		key := channels.Email.layoutKey()
 		if key == "" || slices.ContainsFunc(pinned.Layouts, func(l LayoutUsed) bool { return l.Key == key }) {
 			return nil
 		}
-		owner := unit
-		if t.Sensitive {
-			owner = "" // a business unit's layout could read the secret
-		}
-		layout, err := c.layoutFor(ctx, owner, key)
+		layout, err := c.layoutFor(ctx, unit, key)
 		if layout != nil {
 			pinned.Layouts = append(pinned.Layouts, LayoutUsed{Key: key, Own: layout.Unit != "", Version: layout.Version})
 		}

@@ -6,16 +6,18 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/tidings/tidings/internal/directory"
+	"github.com/tidings/tidings/internal/input"
 	"github.com/tidings/tidings/internal/problem"
 	"github.com/tidings/tidings/internal/render"
 )
 
-var keyPattern = regexp.MustCompile(`^[\pL\pN][\pL\pN._-]{0,127}$`)
+var keyPattern = regexp.MustCompile(`^[\pL\pN][\pL\pN._-]*$`)
 
 func checkKey(key string) error {
-	if !keyPattern.MatchString(key) {
+	if !keyPattern.MatchString(key) || utf8.RuneCountInString(key) > input.MaxIDLength {
 		return problem.Invalid("", "the key %q must be up to 128 letters, digits, dots, dashes and underscores", problem.Excerpt(key, 130))
 	}
 	return nil

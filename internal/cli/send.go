@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -64,6 +65,7 @@ func (c *sendCommand) skipError(status, reason string) error {
 		notify.ReasonUnknownType:  fmt.Sprintf("the catalog has no type %q", c.Type),
 		notify.ReasonTypeDisabled: c.Type + " is switched off in this business unit",
 		notify.ReasonNoRecipients: "there is nobody to tell",
+		notify.ReasonTooWide:      "its links lead to too many people",
 	}[reason], reason)
 }
 
@@ -72,11 +74,14 @@ func (c *sendCommand) dryRun(ctx context.Context, body *notify.Request) error {
 	if err := c.call(ctx, request{method: http.MethodPost, path: "/v1/notifications?dryRun=true", body: body}, &result); err != nil {
 		return err
 	}
-	skipped := c.skipError(result.Status, result.Reason)
+	failure := c.skipError(result.Status, result.Reason)
+	if slices.ContainsFunc(result.Items, func(f notify.Forecast) bool { return f.Status == "failed" }) {
+		failure = errors.New("some messages would fail")
+	}
 	if c.JSON {
-		return cmp.Or(printJSON(result), skipped)
-	} else if skipped != nil {
-		return skipped
+		return cmp.Or(printJSON(result), failure)
+	} else if len(result.Items) == 0 {
+		return failure
 	}
 	rows := [][]string{{"RECIPIENT", "CHANNEL", "ADDRESS", "STATUS", "SUBJECT OR REASON"}}
 	for _, f := range result.Items {
@@ -86,7 +91,7 @@ func (c *sendCommand) dryRun(ctx context.Context, body *notify.Request) error {
 		}
 		rows = append(rows, []string{f.Recipient.String(), string(f.Channel), f.Address, f.Status, note})
 	}
-	return printTable(rows)
+	return cmp.Or(printTable(rows), failure)
 }
 
 func (c *sendCommand) request() (*notify.Request, error) {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"log/slog"
+	"maps"
 	"math"
 	"slices"
 	"sync"
@@ -119,14 +120,11 @@ func (d *Distributor) dispatch(ctx context.Context, runs map[string]*run) error 
 
 // load gives each run its content and pending messages, and makes the delayed checks that are due.
 func (d *Distributor) load(ctx context.Context, runs map[string]*run) error {
-	var ids []string
-	for id := range runs {
-		ids = append(ids, id)
-	}
-	pending, err := d.Store.Pending(ctx, ids)
+	pending, err := d.pendingOf(ctx, runs)
 	if err != nil {
 		return err
 	}
+	ids := slices.Collect(maps.Keys(runs))
 	chunks, err := d.Content.Chunks(ctx, ids)
 	if err != nil {
 		return err
@@ -148,6 +146,24 @@ func (d *Distributor) load(ctx context.Context, runs map[string]*run) error {
 		}
 	}
 	return commitInBatches(ctx, d.Store, checks)
+}
+
+// pendingOf reads the messages that the generator did not hand over. One that is stale loses its claim.
+func (d *Distributor) pendingOf(ctx context.Context, runs map[string]*run) ([]*Message, error) {
+	var pending []*Message
+	var unread []string
+	for id, r := range runs {
+		if made, carried := r.item.Carried.([]*Message); carried {
+			pending = append(pending, slices.DeleteFunc(made, func(m *Message) bool { return !m.Status.Pending() })...)
+		} else {
+			unread = append(unread, id)
+		}
+	}
+	if unread == nil {
+		return pending, nil
+	}
+	stored, err := d.Store.Pending(ctx, unread)
+	return append(pending, stored...), err
 }
 
 // judge gives each candidate the first provider that serves it, and the gates' verdict.

@@ -8,7 +8,9 @@ import (
 	"time"
 
 	"github.com/tidings/tidings/internal/access"
+	"github.com/tidings/tidings/internal/catalog"
 	"github.com/tidings/tidings/internal/key"
+	"github.com/tidings/tidings/internal/page"
 	"github.com/tidings/tidings/internal/problem"
 	"github.com/tidings/tidings/internal/work"
 )
@@ -44,6 +46,7 @@ type HoldStore interface {
 type Holds struct {
 	Store  HoldStore
 	Units  access.UnitChecker
+	Types  *catalog.Catalog
 	Routes []Route
 	Ready  *work.List
 }
@@ -82,6 +85,15 @@ func (h *Holds) validate(ctx context.Context, who access.Principal, request Hold
 		}
 		if !slices.ContainsFunc(h.Routes, func(r Route) bool { return r.Name == request.Provider }) {
 			return problem.Invalid("provider", "no provider is named %q", request.Provider)
+		}
+	}
+	if request.Type != "" {
+		// A type that was removed may still have messages waiting.
+		_, err := h.Types.Versions(ctx, who, catalog.Name{Kind: catalog.KindType, Key: request.Type}, page.Request{Limit: 1})
+		if problem.Is(err, problem.CodeNotFound) {
+			return problem.Invalid("type", "the catalog has no type %q", request.Type)
+		} else if err != nil {
+			return err
 		}
 	}
 	if request.BusinessUnit == "" {

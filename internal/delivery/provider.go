@@ -65,7 +65,9 @@ const (
 type Result struct {
 	Outcome           Outcome
 	ProviderMessageID string
-	Detail            string
+	// Code is the number of the provider's answer, if it gave one.
+	Code   int
+	Detail string
 	// RetryAfter is the provider's hint on a deferral.
 	RetryAfter time.Duration
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"net/mail"
+	"strconv"
 	"strings"
 	"time"
 
@@ -84,8 +85,12 @@ func (s *sender) send(j *job) {
 	result := s.call(j, attempt.Claim, outgoing)
 	if result.Outcome == Unavailable {
 		j.Verdict = s.reportOutage(result.Detail)
+		result.Detail = j.Verdict.Detail
 	} else {
 		s.reportAnswer()
+		if j.Sensitive && result.Code != 0 {
+			result.Detail = strconv.Itoa(result.Code) // the text may quote the message
+		}
 	}
 	s.answered, s.result = j, &step{message: j.Message, apply: s.distributor.Policy.settle(attempt.Claim, result)}
 }

@@ -128,8 +128,9 @@ func (s *station) turnAway() {
 	}
 }
 
+// outageVerdict leaves out the cause, which may name a host or another business unit's address.
 func (s *station) outageVerdict() Verdict {
-	return Verdict{Reason: ReasonProviderDown, Detail: s.route.Name + ": " + s.outage, WaitsFor: outagePrefix + s.route.Name}
+	return Verdict{Reason: ReasonProviderDown, Detail: s.route.Name + " is unavailable; the log and /v1/providers say why", WaitsFor: outagePrefix + s.route.Name}
 }
 
 // countSession notes that a sender opened or closed a session, and returns how many are open.

@@ -13,7 +13,7 @@ import (
 
 // Store keeps messages under the ids that they come with. No batch is atomic, but each is applied in order.
 type Store interface {
-	// Ensure inserts the messages that are absent and changes no other.
+	// Ensure inserts the messages that are absent, giving each its ETag, and changes no other.
 	// It returns the ids of those that are stored with another Identity.
 	Ensure(ctx context.Context, messages []*Message) (conflicts []string, err error)
 	// Advance writes each message's State if its ETag is still the stored one, and then gives it its new ETag.

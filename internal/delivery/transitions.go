@@ -154,11 +154,12 @@ func end(status Status, reason, detail string) transition {
 
 // explain says why a message waits. Time spent waiting does not count toward giving up.
 func explain(reason, detail string) transition {
+	detail = problem.Excerpt(detail, maxDetailBytes)
 	return func(s *State, _ time.Time) bool {
-		if !s.Status.claimable() || s.Reason == reason {
+		if !s.Status.claimable() || (s.Reason == reason && s.Detail == detail) {
 			return false
 		}
-		s.Reason, s.Detail = reason, problem.Excerpt(detail, maxDetailBytes)
+		s.Reason, s.Detail = reason, detail
 		s.Deferrals, s.DeferredAt = 0, time.Time{}
 		return true
 	}

@@ -64,6 +64,12 @@ func (r *Recipient) In(unit string) bool {
 	return r != nil && slices.Contains(r.BusinessUnits, unit)
 }
 
+// Shows reports whether a business unit may know of one of the recipient's links. Linked is nil when it
+// is not stored, and may then be another unit's if the recipient is shared.
+func (r *Recipient) Shows(linked *Recipient, unit string) bool {
+	return linked.In(unit) || (linked == nil && len(r.BusinessUnits) == 1)
+}
+
 // Withdraws reports whether a change from before to after ends someone's right to messages already made.
 func Withdraws(before, after *Recipient) bool {
 	if before == nil || !before.Active {

@@ -134,10 +134,8 @@ func (d *Directory) keepOwnSide(ctx context.Context, who access.Principal, recip
 	linked, err := d.store.Recipients(ctx, links)
 	for _, r := range recipients {
 		shared := len(r.BusinessUnits) > 1
+		r.Links = slices.DeleteFunc(r.Links, func(link Ref) bool { return !r.Shows(linked[link], unit) })
 		r.BusinessUnits = []string{unit}
-		r.Links = slices.DeleteFunc(r.Links, func(link Ref) bool {
-			return !linked[link].In(unit) && (shared || linked[link] != nil)
-		})
 		r.Sites = slices.DeleteFunc(r.Sites, func(id string) bool {
 			if !shared {
 				return false

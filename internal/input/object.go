@@ -2,7 +2,10 @@ package input
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
+	"strconv"
+	"strings"
 
 	"github.com/tidings/tidings/internal/problem"
 )
@@ -29,7 +32,39 @@ func assignObject(node any, into *Object, r *rules) error {
 	if r.maxBytes > 0 && size > r.maxBytes {
 		return problem.Invalid("", "holds more than %d KiB", r.maxBytes>>10)
 	}
+	return checkNumbers(map[string]any(*into))
+}
+
+// checkNumbers refuses what exact arithmetic would choke on, such as 1e999999.
+func checkNumbers(node any) error {
+	const maxDigits, maxExponent = 100, 324
+	switch node := node.(type) {
+	case map[string]any:
+		for name, value := range node {
+			if err := checkNumbers(value); err != nil {
+				return problem.Within(problem.Excerpt(name, 100), err)
+			}
+		}
+	case []any:
+		for i, value := range node {
+			if err := checkNumbers(value); err != nil {
+				return problem.Within(problem.Item("", i), err)
+			}
+		}
+	case json.Number:
+		digits, power, _ := strings.Cut(strings.ToLower(string(node)), "e")
+		exponent, _ := strconv.Atoi(cmp.Or(power, "0")) // one that overflows reads as the largest
+		if len(digits) > maxDigits || exponent > maxExponent || exponent < -maxExponent {
+			return problem.Invalid("", "must have at most %d digits, and an exponent within ±%d", maxDigits, maxExponent)
+		}
+	}
 	return nil
+}
+
+// Size returns how many bytes an object takes as JSON.
+func (o Object) Size() int {
+	encoded, _ := json.Marshal(o) // decoded input always encodes
+	return len(encoded)
 }
 
 // resolveWords replaces each Word with its value, in place, and adds the tree's size as JSON, less escapes, to size.

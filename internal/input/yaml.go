@@ -17,6 +17,8 @@ import (
 // maxYAMLValues stops aliases from multiplying a small file into a huge tree.
 const maxYAMLValues = 100_000
 
+const needsQuotes = "text that begins with {{ must be in quotes"
+
 // Document is a parsed YAML file that remembers where each field stands.
 type Document struct {
 	Tree any
@@ -38,10 +40,10 @@ func YAML(file string, data []byte) (*Document, error) {
 	if err := decoder.Decode(&root); errors.Is(err, io.EOF) {
 		return doc, nil
 	} else if err != nil {
-		return nil, doc.syntaxError(err)
+		return nil, doc.syntaxError(data, err)
 	}
 	if err := decoder.Decode(&extra); err != nil && !errors.Is(err, io.EOF) {
-		return nil, doc.syntaxError(err)
+		return nil, doc.syntaxError(data, err)
 	} else if err == nil && extra.Content[0].ShortTag() != "!!null" {
 		return nil, doc.errorAt(extra.Line, "", "a second document begins here; keep one to a file")
 	}
@@ -72,7 +74,7 @@ func (d *Document) Locate(err error) error {
 	return &located
 }
 
-func (d *Document) syntaxError(err error) error {
+func (d *Document) syntaxError(data []byte, err error) error {
 	load, ok := errors.AsType[*yaml.LoadError](err)
 	if !ok {
 		return d.errorAt(0, "", err.Error())
@@ -83,6 +85,9 @@ func (d *Document) syntaxError(err error) error {
 	line := load.Mark.Line
 	if load.ContextMark.Line > 0 && !strings.Contains(load.ContextMsg, "block") {
 		line = load.ContextMark.Line // where the unclosed quote or bracket began
+	}
+	if lines := bytes.Split(data, []byte("\n")); line > 0 && line <= len(lines) && bytes.Contains(lines[line-1], []byte(": {{")) {
+		return d.errorAt(line, "", needsQuotes)
 	}
 	return d.errorAt(line, "", strings.TrimSpace("the YAML cannot be read: "+load.Message+" "+load.ContextMsg))
 }
@@ -126,7 +131,7 @@ func (d *Document) convertMapping(node *yaml.Node, path string, depth int) (any,
 	for i := 0; i < len(node.Content); i += 2 {
 		name := node.Content[i]
 		if name.Kind != yaml.ScalarNode {
-			return nil, d.errorAt(name.Line, path, `text that begins with {{ must be in quotes`)
+			return nil, d.errorAt(name.Line, path, needsQuotes)
 		}
 		field := problem.Path(path, name.Value)
 		if _, repeated := own[name.Value]; repeated {

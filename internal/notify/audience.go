@@ -49,6 +49,19 @@ func (p *Pipeline) lookUp(ctx context.Context, drafts []*draft) (people, error) 
 	return found, err
 }
 
+// isTooWide reports whether following a request's links would multiply it past what a plan may hold.
+func isTooWide(request *Request, known people) bool {
+	const maxTargets, maxCopiedBytes = 100_000, 128 << 20
+	targets, copied := len(request.To), 0
+	for _, entry := range request.To {
+		if r := known[entry.ref()]; r != nil && entry.Via != "" && len(r.Links) > 1 {
+			targets += len(r.Links) - 1
+			copied += len(r.Links) * entry.Data.Size()
+		}
+	}
+	return targets > maxTargets || copied > maxCopiedBytes
+}
+
 // audience gathers a notification's targets, one for each person and source.
 type audience struct {
 	people  people
@@ -121,10 +134,9 @@ func (a *audience) addLinked(e *Entry) {
 		a.add(subject, e)
 		return
 	}
-	reached := 0
-	for _, link := range a.people[e.ref()].Links {
-		// Not even the id of another business unit's recipient may show here.
-		if other := a.people[link]; other == nil || other.In(a.plan.Unit.ID) {
+	reached, from := 0, a.people[e.ref()]
+	for _, link := range from.Links {
+		if from.Shows(a.people[link], a.plan.Unit.ID) {
 			a.add(a.stored(link), e)
 			reached++
 		}

@@ -70,7 +70,9 @@ func (p *Pipeline) draft(ctx context.Context, who access.Principal, idempotencyK
 		Lane: work.LaneFor(len(request.To)), CreatedAt: delivery.Now(), SendAt: request.SendAt,
 		Request: request, Progress: Progress{Phase: Accepted},
 	}
-	n.InputHash, err = request.hash()
+	if idempotencyKey != "" {
+		n.InputHash, err = request.hash()
+	}
 	return n, files, err
 }
 
@@ -157,11 +159,21 @@ func (p *Pipeline) store(ctx context.Context, n *Notification, files map[string]
 		}
 	}
 	ctx = context.WithoutCancel(ctx)
-	started, added := time.Now(), make(chan error, 1)
-	go func() { added <- p.Ready.Add(ctx, n.item()) }()
+	started, reserved := time.Now(), make(chan error, 1)
+	var reservation work.Reservation
+	go func() {
+		var err error
+		reservation, err = p.Ready.Reserve(ctx, n.item())
+		reserved <- err
+	}()
 	stored, err := p.Store.Ensure(ctx, n)
-	if err = cmp.Or(err, <-added); err == nil && time.Since(started) > p.Ready.Lease() {
-		err = p.Ready.Add(ctx, n.item()) // the row may have been dropped while the record was on its way
+	if err = cmp.Or(err, <-reserved); err != nil || stored != n {
+		return stored, err
 	}
-	return stored, err
+	if time.Since(started) > p.Ready.Lease()/2 {
+		return n, p.Ready.Add(ctx, n.item()) // the row may have been dropped while the record was on its way
+	}
+	forScheduler := *n
+	reservation.Begin(&forScheduler)
+	return n, nil
 }

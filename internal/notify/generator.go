@@ -21,13 +21,14 @@ func (p *Pipeline) Generate(ctx context.Context, items []work.Item, report func(
 		return err
 	}
 	var messages []*delivery.Message
-	for _, item := range items {
+	for i, item := range items {
 		if chunks[item.Subject] == nil {
 			err = p.stop(ctx, item.Subject, delivery.ReasonContentMissing, "chunk "+item.Subject+" is not in the blob store")
 		} else if composer, loadErr := content.NewComposer(ctx, p.Catalog, chunks[item.Subject]); loadErr != nil {
 			err = loadErr
 		} else {
-			messages = append(messages, messagesOf(composer)...)
+			made := messagesOf(composer)
+			messages, items[i].Carried = append(messages, made...), made
 		}
 		if err != nil {
 			return err
@@ -37,6 +38,10 @@ func (p *Pipeline) Generate(ctx context.Context, items []work.Item, report func(
 		return err
 	}
 	for _, item := range items {
+		// Only messages that this pass inserted are known without a read.
+		if made, _ := item.Carried.([]*delivery.Message); slices.ContainsFunc(made, func(m *delivery.Message) bool { return m.ETag == "" }) {
+			item.Carried = nil
+		}
 		report(item, work.Outcome{Next: work.Deliver})
 	}
 	return nil

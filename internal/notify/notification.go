@@ -26,6 +26,7 @@ const (
 	ReasonUnknownType  = "UNKNOWN_TYPE"
 	ReasonTypeDisabled = "TYPE_DISABLED"
 	ReasonNoRecipients = "NO_RECIPIENTS"
+	ReasonTooWide      = "AUDIENCE_TOO_LARGE"
 )
 
 // Notification is the record of one "something must be sent".
@@ -34,7 +35,7 @@ type Notification struct {
 	BusinessUnit string
 	Type         string
 	Source       content.Source
-	// InputHash tells a replay from another request under the same key.
+	// InputHash tells a replay from another request under the same key. Without a key there is none.
 	InputHash string
 	Sensitive bool
 	Lane      work.Lane
@@ -72,10 +73,11 @@ type Store interface {
 	Unplanned(ctx context.Context, from, until time.Time, limit int) ([]*Notification, error)
 }
 
-// item returns the notification's row in the ready list.
+// item returns the notification's row in the ready list. It is due at once, and the scheduler
+// postpones it: the row may come from a rival call under the same key, whose sendAt does not count.
 func (n *Notification) item() work.Item {
 	return work.Item{
 		Flow: work.Flow{Unit: n.BusinessUnit, Lane: n.Lane},
-		Key:  n.ID, Stage: work.Schedule, Subject: n.ID, NotBefore: n.SendAt,
+		Key:  n.ID, Stage: work.Schedule, Subject: n.ID,
 	}
 }

@@ -2,6 +2,7 @@ package notify
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"time"
 
@@ -27,7 +28,7 @@ type draft struct {
 
 // Schedule is the work.Handler that freezes plans.
 func (p *Pipeline) Schedule(ctx context.Context, items []work.Item, report func(work.Item, work.Outcome)) error {
-	stored, err := p.Store.Get(ctx, subjects(items))
+	stored, err := p.notificationsOf(ctx, items)
 	if err != nil {
 		return err
 	}
@@ -56,6 +57,25 @@ func (p *Pipeline) Schedule(ctx context.Context, items []work.Item, report func(
 		}
 	}
 	return nil
+}
+
+// notificationsOf reads those that did not come with their item. One that is stale loses its conditional move.
+func (p *Pipeline) notificationsOf(ctx context.Context, items []work.Item) (map[string]*Notification, error) {
+	found := make(map[string]*Notification, len(items))
+	var unread []string
+	for _, item := range items {
+		if n, carried := item.Carried.(*Notification); carried {
+			found[n.ID] = n
+		} else {
+			unread = append(unread, item.Subject)
+		}
+	}
+	if unread == nil {
+		return found, nil
+	}
+	stored, err := p.Store.Get(ctx, unread)
+	maps.Copy(found, stored)
+	return found, err
 }
 
 func later(a, b time.Time) time.Time {
@@ -125,7 +145,9 @@ func (p *Pipeline) draftPlans(ctx context.Context, notifications []*Notification
 		return nil, err
 	}
 	for _, d := range drafts {
-		if d.targets = targetsOf(d.Request, &d.plan, d.setting, known); len(d.targets) == 0 && d.skip == "" {
+		if isTooWide(d.Request, known) {
+			d.skip = ReasonTooWide
+		} else if d.targets = targetsOf(d.Request, &d.plan, d.setting, known); len(d.targets) == 0 && d.skip == "" {
 			d.skip = ReasonNoRecipients
 		}
 	}

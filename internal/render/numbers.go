@@ -6,6 +6,8 @@ import (
 	"golang.org/x/text/language"
 	"golang.org/x/text/message"
 	"golang.org/x/text/number"
+
+	"github.com/tidings/tidings/internal/memo"
 )
 
 var errNotNumber = &Failure{Kind: Broken, Message: "a number is needed, and a divisor must not be zero"}
@@ -73,6 +75,8 @@ func round(input any, decimals func(int) int) (any, error) {
 	return value, nil
 }
 
+var printers memo.Map[string, *message.Printer]
+
 // formatNumber groups digits as the message's language does, with the given number of decimals.
 func formatNumber(scope *Scope, input any, args []any) (any, error) {
 	value, ok := numberOf(input)
@@ -81,5 +85,6 @@ func formatNumber(scope *Scope, input any, args []any) (any, error) {
 	}
 	decimals, _ := numberOf(textArg(args, 0))
 	places := int(min(max(decimals, 0), maxDecimals))
-	return message.NewPrinter(language.Make(scope.Locale)).Sprint(number.Decimal(rounded(value, places), number.Scale(places))), nil
+	printer, _ := printers.Get(scope.Locale, func() (*message.Printer, error) { return message.NewPrinter(language.Make(scope.Locale)), nil })
+	return printer.Sprint(number.Decimal(rounded(value, places), number.Scale(places))), nil
 }

@@ -17,10 +17,13 @@ import (
 // DefaultLease is how long a dead worker's items stay untouched.
 const DefaultLease = 5 * time.Second
 
+// gatherTime is how long a busy list lets rows gather. Large batches cost far less for each row.
+const gatherTime = 40 * time.Millisecond
+
 // limits bound the items that one process has out, in all and for one business unit.
 // A bulk item is up to a thousand messages.
 var limits = [Lanes]struct{ total, perUnit, batch int }{
-	Transactional: {total: 4096, perUnit: 1024, batch: 128},
+	Transactional: {total: 4096, perUnit: 2048, batch: 200},
 	Bulk:          {total: 8, perUnit: 3, batch: 1},
 }
 
@@ -46,6 +49,7 @@ type List struct {
 	out     map[ticket]Flow    // leased by this process and not finished
 	outIn   map[Flow]int
 	working map[ticket]*held // in a handler of this process
+	begun   []Item           // reserved, and waiting to be started together
 }
 
 // ticket is one lease of one row.
@@ -118,9 +122,9 @@ func (l *List) release(t ticket) {
 	}
 }
 
-// pump leases due rows until ctx ends. This process tells it of its own rows at once.
+// pump starts reserved items and leases due rows until ctx ends. This process tells it of its own rows at once.
 // A survey finds those of other processes, and those whose lease has run out.
-func (l *List) pump(ctx context.Context) {
+func (l *List) pump(ctx context.Context, start func([]Item)) {
 	surveyEvery := l.lease / 5
 	timer := time.NewTimer(0)
 	defer timer.Stop()
@@ -132,6 +136,10 @@ func (l *List) pump(ctx context.Context) {
 		case <-timer.C:
 		case <-l.poke:
 		}
+		begun, handled := l.takeBegun()
+		for _, items := range begun {
+			start(items)
+		}
 		var err error
 		if !time.Now().Before(nextSurvey) {
 			nextSurvey = time.Now().Add(surveyEvery)
@@ -140,7 +148,12 @@ func (l *List) pump(ctx context.Context) {
 		now := time.Now()
 		wanted, next := l.wanted(now, nextSurvey)
 		if err == nil && len(wanted) > 0 {
-			err = l.handOut(ctx, wanted, now)
+			var leased int
+			leased, err = l.handOut(ctx, wanted, now)
+			handled += leased
+		}
+		if handled > 1 && handled < limits[Transactional].batch {
+			Pause(ctx, gatherTime)
 		}
 		if err != nil && ctx.Err() == nil {
 			if !failing {
@@ -217,11 +230,11 @@ func (l *List) wanted(now, next time.Time) (map[Flow]int, time.Time) {
 	return wanted, next
 }
 
-func (l *List) handOut(ctx context.Context, wanted map[Flow]int, now time.Time) error {
+func (l *List) handOut(ctx context.Context, wanted map[Flow]int, now time.Time) (int, error) {
 	lease, until := key.New(), now.Add(l.lease)
 	items, err := l.store.Lease(ctx, wanted, lease, now, until)
 	if err != nil {
-		return err
+		return 0, err
 	}
 	type group struct {
 		stage Stage
@@ -250,11 +263,11 @@ func (l *List) handOut(ctx context.Context, wanted map[Flow]int, now time.Time) 
 				err = l.queue.Send(ctx, string(g.stage), body)
 			}
 			if err != nil {
-				return err
+				return 0, err
 			}
 		}
 	}
-	return nil
+	return len(items), nil
 }
 
 func earlier(a, b time.Time) time.Time {

@@ -36,7 +36,8 @@ func (l *List) Run(ctx context.Context) error {
 	var workers, keepers sync.WaitGroup
 	keepers.Go(func() { l.renewLeases(bookkeeping) })
 	keepers.Go(func() { l.recordOutcomes(context.WithoutCancel(ctx)) })
-	workers.Go(func() { l.pump(ctx) })
+	start := func(items []Item) { workers.Go(func() { l.process(ctx, items) }) }
+	workers.Go(func() { l.pump(ctx, start) })
 
 	var topics []string
 	for stage := range l.handlers {
@@ -44,11 +45,17 @@ func (l *List) Run(ctx context.Context) error {
 	}
 	err := l.queue.Receive(ctx, topics, func(body []byte) {
 		if items := l.accept(body); len(items) > 0 {
-			workers.Go(func() { l.process(ctx, items) })
+			start(items)
 		}
 	})
 	stop()
 	workers.Wait()
+	unstarted, _ := l.takeBegun()
+	for _, items := range unstarted {
+		for _, item := range items {
+			l.finished <- Outcome{At: time.Now()}.applyTo(item)
+		}
+	}
 	close(l.finished)
 	stopBookkeeping()
 	keepers.Wait()

@@ -58,6 +58,8 @@ type Item struct {
 	NotBefore time.Time `json:"-"`
 	// WaitsFor names the condition whose end wakes the item early.
 	WaitsFor string `json:"-"`
+	// Carried is what the step before already had in memory. It is never stored, so a handler must manage without it.
+	Carried any `json:"-"`
 }
 
 // Store keeps the ready list.

@@ -156,10 +156,10 @@ func (s *session) content(data []byte, m *delivery.Outgoing) delivery.Result {
 		s.drop()
 		return delivery.Result{Outcome: delivery.Unknown, Detail: "no answer to the message: " + err.Error()}
 	case r.goesOn(stepContent):
-		return delivery.Result{Outcome: delivery.Accepted, Detail: r.String()}
+		return delivery.Result{Outcome: delivery.Accepted, Code: r.code, Detail: r.String()}
 	case r.code < 400:
 		s.drop()
-		return delivery.Result{Outcome: delivery.Unknown, Detail: "an answer that makes no sense: " + r.String()}
+		return delivery.Result{Outcome: delivery.Unknown, Code: r.code, Detail: "an answer that makes no sense: " + r.String()}
 	}
 	s.abandon([]reply{r}, nil)
 	return refusal(stepContent, r, m)
@@ -171,11 +171,14 @@ func brokeEarly(err error) delivery.Result {
 
 // refusal says whose fault a refusal is: the message's for good, the message's for now, or the provider's.
 func refusal(step int, r reply, m *delivery.Outgoing) delivery.Result {
-	result := delivery.Result{Outcome: delivery.Deferred, Detail: r.String()}
+	result := delivery.Result{Outcome: delivery.Deferred, Code: r.code, Detail: r.String()}
 	permanent := r.code >= 500
 	switch {
-	case r.code == 530 || r.code == 535: // authentication is needed
-		result.Outcome = delivery.Unavailable
+	case r.code == 530 || r.code == 535:
+		// Authentication is needed. After MAIL that may concern one address, which must not hold up the others.
+		if step == stepMail {
+			result.Outcome = delivery.Unavailable
+		}
 	case step == stepMail:
 		if r.code == 421 || (permanent && !m.OwnSender) {
 			result.Outcome = delivery.Unavailable

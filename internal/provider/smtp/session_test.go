@@ -58,7 +58,7 @@ func TestARefusalIsClassedAndSparesTheNextMessage(t *testing.T) {
 		"554 relaying denied":          {server: recipient(554, "5.7.1 Relay access denied"), want: delivery.Deferred},
 		"421 to the recipient":         {server: recipient(421, "closing"), want: delivery.Deferred, hangsUp: true},
 		"530 to the sender":            {server: sender(530, "log in"), ownSender: true, want: delivery.Unavailable},
-		"530 to the recipient":         {server: recipient(530, "log in"), want: delivery.Unavailable},
+		"530 to the recipient":         {server: recipient(530, "log in"), want: delivery.Deferred},
 		"451 to the sender":            {server: sender(451, "later"), want: delivery.Deferred},
 		"550 to the provider's sender": {server: sender(550, "not yours"), want: delivery.Unavailable},
 		"550 to a unit's own sender":   {server: sender(550, "not yours"), ownSender: true, want: delivery.Deferred},

@@ -33,6 +33,8 @@ type engine interface {
 	begin(ctx context.Context) (tx *sql.Tx, release func(), err error)
 	// shared reports whether other processes may be writing too.
 	shared() bool
+	// rest gives back the memory of caches.
+	rest()
 	close() error
 }
 
@@ -82,6 +84,9 @@ func (db *DB) Close() error {
 	db.committer.stop()
 	return db.engine.close()
 }
+
+// ReleaseMemory empties the database's caches. It is for a server with nothing to do.
+func (db *DB) ReleaseMemory() { db.engine.rest() }
 
 func (db *DB) translate(query string) string {
 	translated, ok := db.translations.Load(query)

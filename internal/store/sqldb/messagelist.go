@@ -24,10 +24,13 @@ func (s messageStore) List(ctx context.Context, f delivery.Filter, p page.Reques
 	if err != nil {
 		return page.Of[*delivery.Message]{}, err
 	}
-	return selectPage(ctx, s.db, p, scanMessage, func(m *delivery.Message) string {
-		seq, _ := parseETag(m.ETag)
-		return strconv.FormatInt(seq, 10)
-	}, query+`seq < ? ORDER BY seq DESC`, append(args, before)...)
+	rows, err := selectPage(ctx, s.db, p, scanNumberedMessage, func(m numberedMessage) string { return strconv.FormatInt(m.seq, 10) },
+		query+`seq < ? ORDER BY seq DESC`, append(args, before)...)
+	listed := page.Of[*delivery.Message]{Items: make([]*delivery.Message, len(rows.Items)), NextCursor: rows.NextCursor}
+	for i, row := range rows.Items {
+		listed.Items[i] = row.Message
+	}
+	return listed, err
 }
 
 // conditionsOf leaves the narrowest condition that has an index as it is, and hides the others

@@ -27,7 +27,7 @@ const (
 	insertMessage = `INSERT INTO messages (id, version, ` + fixedColumns + `, ` + stateColumns + `, exception)
 		VALUES (?, 1, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING`
 	advanceMessage = `UPDATE messages SET version = version + 1, (` + stateColumns + `, exception) = (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
-		WHERE seq = ? AND version = ?`
+		WHERE id = ? AND version = ?`
 )
 
 // isException reports whether a status is rare enough to be worth an index.
@@ -50,31 +50,29 @@ func appendState(args []any, s *delivery.State) []any {
 		millis(s.UpdatedAt), millis(s.DueAt), attempts, s.Unknowns, s.Deferrals, millis(s.DeferredAt), exception)
 }
 
-// An ETag holds the row's number beside its version, which saves every update a look-up by id.
-func etag(seq, version int64) string {
-	return strconv.FormatInt(seq, 10) + "." + strconv.FormatInt(version, 10)
-}
-
-func parseETag(text string) (seq, version int64) {
-	left, right, _ := strings.Cut(text, ".")
-	seq, _ = strconv.ParseInt(left, 10, 64) // what is no ETag matches no row
-	version, _ = strconv.ParseInt(right, 10, 64)
-	return seq, version
-}
-
 func scanMessage(rows *sql.Rows) (*delivery.Message, error) {
+	row, err := scanNumberedMessage(rows)
+	return row.Message, err
+}
+
+// numberedMessage has the row's place in the order of insertion.
+type numberedMessage struct {
+	*delivery.Message
+	seq int64
+}
+
+func scanNumberedMessage(rows *sql.Rows) (numberedMessage, error) {
 	var m delivery.Message
-	var seq, version int64
+	var seq int64
 	var recipient, source string
-	err := rows.Scan(&seq, &m.ID, &version, &m.BusinessUnit, &m.Type, &recipient, &source, (*string)(&m.Channel), &m.Template, &m.Locale,
+	err := rows.Scan(&seq, &m.ID, &m.ETag, &m.BusinessUnit, &m.Type, &recipient, &source, (*string)(&m.Channel), &m.Template, &m.Locale,
 		&m.Address, timeColumn{&m.CreatedAt}, &m.Position, &m.InDirectory, &m.Sensitive,
 		(*string)(&m.Status), &m.Reason, &m.Detail, &m.Provider, &m.ProviderMessageID, &m.PossibleDuplicate,
 		timeColumn{&m.UpdatedAt}, timeColumn{&m.DueAt}, jsonColumn{&m.Attempts}, &m.Unknowns, &m.Deferrals, timeColumn{&m.DeferredAt})
 	m.Notification, _, _ = strings.Cut(m.ID, "-")
 	m.Recipient, _ = directory.ParseRef(recipient)
 	m.Source, _ = content.ParseSource(source)
-	m.ETag = etag(seq, version)
-	return &m, err
+	return numberedMessage{&m, seq}, err
 }
 
 func (s messageStore) Ensure(ctx context.Context, messages []*delivery.Message) ([]string, error) {
@@ -90,7 +88,9 @@ func (s messageStore) Ensure(ctx context.Context, messages []*delivery.Message) 
 	}
 	var present, conflicts []string
 	for i, m := range messages {
-		if !inserted[i] {
+		if inserted[i] {
+			m.ETag = "1"
+		} else {
 			present = append(present, m.ID)
 		}
 	}
@@ -103,17 +103,20 @@ func (s messageStore) Ensure(ctx context.Context, messages []*delivery.Message) 
 	return conflicts, err
 }
 
+func versionOf(m *delivery.Message) int {
+	version, _ := strconv.Atoi(m.ETag) // what is no ETag matches no row
+	return version
+}
+
 func (s messageStore) Advance(ctx context.Context, messages []*delivery.Message) ([]bool, error) {
 	statements := make([]*statement, len(messages))
 	for i, m := range messages {
-		seq, version := parseETag(m.ETag)
-		statements[i] = s.db.statement(advanceMessage, append(appendState(make([]any, 0, 15), &m.State), seq, version)...)
+		statements[i] = s.db.statement(advanceMessage, append(appendState(make([]any, 0, 15), &m.State), m.ID, versionOf(m))...)
 	}
 	written, err := s.db.execEach(ctx, statements)
 	for i := range written {
 		if written[i] {
-			seq, version := parseETag(messages[i].ETag)
-			messages[i].ETag = etag(seq, version+1)
+			messages[i].ETag = strconv.Itoa(versionOf(messages[i]) + 1)
 		}
 	}
 	return written, err

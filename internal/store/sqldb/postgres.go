@@ -134,6 +134,8 @@ func (e *postgresEngine) send(statements []*statement) error {
 	return err
 }
 
+func (e *postgresEngine) rest() {}
+
 func (e *postgresEngine) close() error {
 	e.writer.Close()
 	return e.pool.Close()

@@ -19,8 +19,8 @@ func (db *DB) Ready() work.Store { return readyStore{db} }
 func (s readyStore) Add(ctx context.Context, items []work.Item) error {
 	statements := make([]*statement, len(items))
 	for i, item := range items {
-		statements[i] = s.db.statement(`INSERT INTO ready VALUES (?, ?, ?, ?, ?, ?, '', 0, ?) ON CONFLICT DO NOTHING`,
-			item.Key, item.Unit, int(item.Lane), string(item.Stage), item.Subject, millis(item.NotBefore), nullIfEmpty(item.WaitsFor))
+		statements[i] = s.db.statement(`INSERT INTO ready VALUES (?, ?, ?, ?, ?, ?, ?, 0, ?) ON CONFLICT DO NOTHING`,
+			item.Key, item.Unit, int(item.Lane), string(item.Stage), item.Subject, millis(item.NotBefore), item.Lease, nullIfEmpty(item.WaitsFor))
 	}
 	return s.db.exec(ctx, statements...)
 }
@@ -105,10 +105,11 @@ func (s readyStore) Finish(ctx context.Context, done, postponed []work.Item) err
 	return s.db.exec(ctx, statements...)
 }
 
+// Wake picks at random, so that a probe is not always the same message.
 func (s readyStore) Wake(ctx context.Context, condition string, limit int, now time.Time) error {
 	const wake = `UPDATE ready SET not_before = ?, repeats = 0, waits_for = NULL WHERE waits_for IS NOT NULL AND key IN (SELECT key FROM ready WHERE `
 	if condition == "" {
 		return s.db.exec(ctx, s.db.statement(wake+`waits_for IS NOT NULL AND repeats > 0 LIMIT ?)`, millis(now), limit))
 	}
-	return s.db.exec(ctx, s.db.statement(wake+`waits_for = ? LIMIT ?)`, millis(now), condition, limit))
+	return s.db.exec(ctx, s.db.statement(wake+`waits_for = ? ORDER BY random() LIMIT ?)`, millis(now), condition, limit))
 }

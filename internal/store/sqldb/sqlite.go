@@ -63,8 +63,12 @@ func (e *sqliteEngine) open(ctx context.Context, folder string) error {
 		return err
 	}
 	// FULL, because a claim that a power cut undid would send its message twice.
-	e.writers = connect("tidings.db", 1, "busy_timeout(10000)", "journal_mode(WAL)", "synchronous(FULL)", "secure_delete(ON)",
-		"cache_size(-8192)", "temp_store(MEMORY)", "wal_autocheckpoint(8000)", "journal_size_limit(67108864)")
+	e.writers = connect("tidings.db", 1, "busy_timeout(10000)", "synchronous(FULL)", "secure_delete(ON)",
+		"cache_size(-8192)", "temp_store(MEMORY)", "wal_autocheckpoint(16000)", "journal_size_limit(67108864)")
+	// A commit writes whole pages for rows that are scattered over the indexes, so small pages halve its size.
+	if _, err := e.writers.ExecContext(ctx, "PRAGMA page_size = 2048; PRAGMA journal_mode = WAL"); err != nil {
+		return err
+	}
 	if err := migrate(ctx, e.writers, goose.DialectSQLite3, "sqlite"); err != nil {
 		return err
 	}
@@ -154,6 +158,14 @@ func (e *sqliteEngine) run(conn driver.Conn, s *statement) error {
 		s.affected, err = result.RowsAffected()
 	}
 	return err
+}
+
+func (e *sqliteEngine) rest() {
+	e.readers.SetMaxIdleConns(0)
+	e.readers.SetMaxIdleConns(sqliteReaders)
+	e.writing.Lock()
+	defer e.writing.Unlock()
+	_, _ = e.writer.ExecContext(context.Background(), "PRAGMA shrink_memory") // it is only a courtesy
 }
 
 func (e *sqliteEngine) close() error {

@@ -17,7 +17,7 @@ import (
 	"github.com/emersion/go-smtp"
 )
 
-// ErrHangUp, from Options.OnData, makes the server keep the mail and close the connection without answering.
+// ErrHangUp from Options.OnData makes the server keep the mail and close the connection without answering.
 var ErrHangUp = errors.New("hang up")
 
 // Options scripts a server. A hook's *smtp.SMTPError becomes the reply.

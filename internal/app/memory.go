@@ -1,0 +1,37 @@
+package app
+
+import (
+	"context"
+	"os"
+	"runtime/debug"
+	"runtime/metrics"
+	"time"
+
+	"github.com/tidings/tidings/internal/work"
+)
+
+// manageMemory spends memory on speed while there is work, and gives it back once there is none.
+// Left alone, the runtime would collect a heap this small many times a second, and keep its pages for minutes.
+func (a *App) manageMemory(ctx context.Context) {
+	const (
+		gcPercent = 250
+		every     = 2 * time.Second
+		// A period that allocates less than this is a quiet one, and a burst is many times as much.
+		quietBytes, burstBytes = 512 << 10, 16 << 20
+	)
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(gcPercent)
+	}
+	allocated := []metrics.Sample{{Name: "/gc/heap/allocs:bytes"}}
+	var atLastLook, atLastRelease uint64
+	for work.Pause(ctx, every) {
+		metrics.Read(allocated)
+		now := allocated[0].Value.Uint64()
+		if now-atLastLook < quietBytes && now-atLastRelease > burstBytes {
+			a.backends.DB.ReleaseMemory()
+			debug.FreeOSMemory()
+			atLastRelease = now
+		}
+		atLastLook = now
+	}
+}
