@@ -3,10 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
-	"io"
-	"net/http"
 	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -21,34 +18,19 @@ const (
 	patience   = 5 * time.Minute
 )
 
-// In the default layout this comes to about 4 KB on the wire.
+// In the default layout this comes to about 3.3 KB on the wire.
 const invoiceType = `{"name": "Invoice", "category": "billing", "channels": {"email": {"subject": "Invoice {{ number }}",
 "markdown": "# Your invoice is ready\n\nHello {{ recipient.name }},\n\nInvoice {{ number }} comes to **{{ total | number: 2 }} USD**. It covers the days booked last month, meals, and the outings that you agreed to. The full list is on the invoice itself, which you can read, download and pay from your account.\n\n[View and pay]({{ url }} \"button\")\n\nIf you pay by direct debit there is nothing to do: we will collect the amount on the due date, and send a receipt once it has arrived. If you pay by transfer, please give the invoice number as the reference, so that we can match it to your account.\n\nIf something looks wrong, or you need more time, write to us. We are glad to help."}}}`
 
 // load drives one server.
 type load struct {
-	url    string
+	*client
 	sink   *sink
-	client *http.Client
 	posted atomic.Int64
 }
 
-func (l *load) call(method, path, idempotencyKey, body string) error {
-	request, err := http.NewRequest(method, l.url+path, strings.NewReader(body))
-	if err != nil {
-		return err
-	}
-	request.Header.Set("Authorization", "Bearer "+adminKey)
-	request.Header.Set("Idempotency-Key", idempotencyKey)
-	response, err := l.client.Do(request)
-	if err != nil {
-		return err
-	}
-	defer response.Body.Close()
-	answer, err := io.ReadAll(response.Body)
-	if err == nil && response.StatusCode >= http.StatusMultipleChoices {
-		return fmt.Errorf("%s %s: %s", method, path, answer)
-	}
+func (l *load) do(call, body string) error {
+	_, err := l.call(call, "", body)
 	return err
 }
 
@@ -69,17 +51,21 @@ func inParallel(count int, do func(i int) error) error {
 func addressOf(account int) string { return fmt.Sprintf("parent%d@example.com", account) }
 
 func (l *load) prepare() error {
-	return errors.Join(l.call(http.MethodPut, "/v1/types/invoice", "", invoiceType), inParallel(recipients, func(i int) error {
-		return l.call(http.MethodPut, fmt.Sprint("/v1/recipients/account/", i), "", fmt.Sprintf(`{"name": "Parent %d", "email": %q}`, i, addressOf(i)))
+	return errors.Join(l.do("PUT /v1/types/invoice", invoiceType), inParallel(recipients, func(i int) error {
+		return l.do(fmt.Sprint("PUT /v1/recipients/account/", i), fmt.Sprintf(`{"name": "Parent %d", "email": %q}`, i, addressOf(i)))
 	}))
 }
 
-// notify posts as a careful host would: to someone in the directory, with a source and an idempotency key.
-func (l *load) notify(account int) error {
-	n := l.posted.Add(1)
-	return l.call(http.MethodPost, "/v1/notifications", fmt.Sprint("invoice-", n), fmt.Sprintf(
+// notify posts to someone in the directory, about a source of its own.
+func (l *load) notify(account int, withKey bool) error {
+	n, header := l.posted.Add(1), ""
+	if withKey {
+		header = fmt.Sprint("Idempotency-Key: invoice-", n, "\r\n")
+	}
+	_, err := l.call("POST /v1/notifications", header, fmt.Sprintf(
 		`{"type": "invoice", "source": {"type": "invoice", "id": %[1]d}, "to": {"id": %d}, "data": {"number": "INV-%[1]d", "total": 1240.5, "url": "https://example.com/invoices/%[1]d"}}`,
 		n, account))
+	return err
 }
 
 func (l *load) awaitArrivals(total int64) error {
@@ -92,10 +78,10 @@ func (l *load) awaitArrivals(total int64) error {
 }
 
 // throughput is timed from the first request to the last arrival.
-func (l *load) throughput(count int) (rate float64, bytesEach int64, err error) {
+func (l *load) throughput(count int, withKeys bool) (rate float64, bytesEach int64, err error) {
 	messages, bytes, started := l.sink.messages.Load(), l.sink.bytes.Load(), time.Now()
 	const stride = 7919 // a prime, so that neighbours in time are not neighbours in an index
-	if err = inParallel(count, func(i int) error { return l.notify(i * stride % recipients) }); err == nil {
+	if err = inParallel(count, func(i int) error { return l.notify(i*stride%recipients, withKeys) }); err == nil {
 		err = l.awaitArrivals(messages + int64(count))
 	}
 	return float64(count) / time.Since(started).Seconds(), (l.sink.bytes.Load() - bytes) / int64(count), err
@@ -117,7 +103,7 @@ func (l *load) latencies(perSecond, count int) ([]time.Duration, error) {
 	var posts errgroup.Group
 	for i := range count {
 		time.Sleep(time.Until(dueAt(i)))
-		posts.Go(func() error { return l.notify(i) })
+		posts.Go(func() error { return l.notify(i, true) })
 	}
 	if err := posts.Wait(); err != nil {
 		return nil, err

@@ -6,8 +6,8 @@ import (
 	"context"
 	"flag"
 	"fmt"
-	"net/http"
 	"os"
+	"strings"
 	"time"
 
 	"github.com/tidings/tidings/internal/testkit/pgtest"
@@ -63,8 +63,7 @@ func run() error {
 	if err != nil {
 		return err
 	}
-	client := &http.Client{Timeout: time.Minute, Transport: &http.Transport{MaxIdleConnsPerHost: clients}}
-	err = measure(server.PID(), &load{url: server.URL, sink: sink, client: client})
+	err = measure(server.PID(), &load{client: newClient(strings.TrimPrefix(server.URL, "http://")), sink: sink})
 	return cmp.Or(err, server.Stop())
 }
 
@@ -79,19 +78,21 @@ func measure(pid int, l *load) error {
 	if err != nil {
 		return err
 	}
-	cpuBefore, _ := cpuTime(pid) // reportIdle has shown that it can be read
-	rate, size, err := l.throughput(*count)
-	if err != nil {
-		return err
+	for _, label := range []string{"notifications", "with keys"} {
+		cpuBefore, _ := cpuTime(pid) // reportIdle has shown that it can be read
+		rate, size, err := l.throughput(*count, label == "with keys")
+		if err != nil {
+			return err
+		}
+		cpuAfter, _ := cpuTime(pid)
+		after, err := baseline(l.sink, baselineMessages)
+		if err != nil {
+			return err
+		}
+		fmt.Printf("%-18s %.0f/s, %.2f of the baseline (%.0f/s before, %.0f/s after), %d bytes and %s of CPU each\n",
+			label, rate, 2*rate/(before+after), before, after, size, ((cpuAfter - cpuBefore) / time.Duration(*count)).Round(time.Microsecond))
+		before = after
 	}
-	cpuAfter, _ := cpuTime(pid)
-	after, err := baseline(l.sink, baselineMessages)
-	if err != nil {
-		return err
-	}
-	fmt.Printf("%-18s %.0f/s before, %.0f/s after\n", "baseline", before, after)
-	fmt.Printf("%-18s %.0f/s, %.2f of the baseline (%d of %d bytes, %d clients)\n", "notifications", rate, 2*rate/(before+after), *count, size, clients)
-	fmt.Printf("%-18s %s for each\n", "server CPU", ((cpuAfter - cpuBefore) / time.Duration(*count)).Round(time.Microsecond))
 
 	times, err := l.latencies(perSecond, min(perSecond**seconds, recipients))
 	if err != nil {
