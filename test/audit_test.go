@@ -107,22 +107,29 @@ func (h *host) settle(in *installation, mail *smtptest.Server) audit {
 		}
 	}
 	for address, accepted := range h.accepted {
-		a.judge(address, accepted, records[address], copies[address])
+		m := records[address]
+		a.judge(address, accepted, record{m.Text("status"), m.Text("type"), m.Text("possibleDuplicate") == "true"}, copies[address])
 	}
 	in.t.Logf("%d accepted, %d uncertain, %d arrived twice, %d faults", a.accepted, a.uncertain, a.duplicated, len(a.faults))
 	return a
 }
 
-func (a *audit) judge(address string, accepted bool, record apitest.Answer, copies int) {
-	status, fault := record.Text("status"), ""
+// record is what Tidings says of one message.
+type record struct {
+	status, policy string
+	marked         bool
+}
+
+func (a *audit) judge(address string, accepted bool, r record, copies int) {
+	status, fault := r.status, ""
 	switch {
 	case (accepted || status != "") && copies == 0 && status != "uncertain":
 		fault = "lost"
 	case copies > 0 && status != "sent_to_provider" && status != "uncertain":
 		fault = "arrived but is recorded otherwise"
-	case copies > 1 && record.Text("type") == "hold":
+	case copies > 1 && r.policy == "hold":
 		fault = "repeated under hold"
-	case copies > 1 && record.Text("possibleDuplicate") != "true":
+	case copies > 1 && !r.marked:
 		fault = "an unmarked duplicate"
 	case copies > 2:
 		fault = "resent more than once"

@@ -117,3 +117,18 @@ func TestACatalogFolderIsCheckedAppliedAndSent(t *testing.T) {
 		t.Errorf("got %+v", got)
 	}
 }
+
+func TestAFileIsRehearsedAndImportedByCommand(t *testing.T) {
+	t.Parallel()
+	in := install(t, smtptest.Start(t, smtptest.Options{}), 1, "")
+	in.start()
+	writeFiles(t, in.folder, map[string]string{"people.csv": "Full name;E-mail\nAnn;ann@example.com\nBob;bob\n", "latin.csv": "Email,Name\na@example.com,Ren\xe9"})
+	in.expect(true, "tidings import people.csv -g parents --dry-run", "Nothing was changed", `Row 3: email "bob"`)
+	in.expect(true, "tidings import people.csv -g parents", "1 of 2 rows: 1 new, 0 already known, 1 rejected")
+	in.expect(true, "tidings import - --json < people.csv", `"created": 0`)
+	in.expect(false, "tidings import latin.csv", "CSV UTF-8")
+	c := in.Draft(`{"name": "News", "groups": ["parents"], "channels": {"email": {"subject": "s", "text": "t"}}}`)
+	c.Do("send")
+	c.Until("status", "completed")
+	in.expect(true, "tidings trace "+c.ID, "completed, 1 sent_to_provider", "ann@example.com")
+}

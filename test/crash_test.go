@@ -38,6 +38,13 @@ func (in *installation) killAndRestart() {
 	in.start()
 }
 
+func (in *installation) stopAndRestart() {
+	if err := in.server.Stop(); err != nil {
+		in.t.Errorf("%v\n%s", err, in.server.Output())
+	}
+	in.start()
+}
+
 func TestKillsLoseNothingAndRepeatNothingUnmarked(t *testing.T) {
 	onBothDatabases(t, func(t *testing.T, database string) {
 		const kills = 12
@@ -79,12 +86,7 @@ func TestCleanStopsLeaveNothingUncertain(t *testing.T) {
 	onBothDatabases(t, func(t *testing.T, database string) {
 		mail := slowMail(t)
 		in := install(t, mail, concurrency, database)
-		a := underLoad(in, mail, 4, func() {
-			if err := in.server.Stop(); err != nil {
-				t.Errorf("%v\n%s", err, in.server.Output())
-			}
-			in.start()
-		})
+		a := underLoad(in, mail, 4, in.stopAndRestart)
 		if len(a.faults)+a.uncertain+a.duplicated > 0 {
 			t.Errorf("%+v", a)
 		}

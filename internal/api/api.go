@@ -10,9 +10,11 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/tidings/tidings/internal/access"
+	"github.com/tidings/tidings/internal/campaign"
 	"github.com/tidings/tidings/internal/catalog"
 	"github.com/tidings/tidings/internal/delivery"
 	"github.com/tidings/tidings/internal/directory"
+	"github.com/tidings/tidings/internal/imports"
 	"github.com/tidings/tidings/internal/notify"
 	"github.com/tidings/tidings/internal/problem"
 	"github.com/tidings/tidings/internal/provider/preview"
@@ -24,6 +26,8 @@ type Services struct {
 	Directory     *directory.Directory
 	Catalog       *catalog.Catalog
 	Notifications *notify.Pipeline
+	Campaigns     *campaign.Service
+	Imports       *imports.Service
 	Messages      *delivery.Messages
 	Holds         *delivery.Holds
 	Providers     func() []delivery.Health
@@ -49,6 +53,9 @@ func New(services Services) http.Handler {
 	s.holdRoutes()
 	s.unitRoutes()
 	s.recipientRoutes()
+	s.groupRoutes()
+	s.importRoutes()
+	s.campaignRoutes()
 	s.catalogRoutes()
 	s.keyRoutes()
 

@@ -2,8 +2,6 @@ package api
 
 import (
 	"context"
-	"mime"
-	"net/http"
 	"reflect"
 
 	"github.com/tidings/tidings/internal/access"
@@ -22,15 +20,6 @@ type messageQuery struct {
 type attachmentPath struct {
 	byID
 	Index int `json:"index" doc:"Counted from zero."`
-}
-
-type download delivery.File
-
-func (d download) respond(w http.ResponseWriter) {
-	w.Header().Set("Content-Type", d.ContentType)
-	w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": d.Filename}))
-	w.Header().Set("X-Content-Type-Options", "nosniff")
-	_, _ = w.Write(d.Content) // it fails only when the caller has gone
 }
 
 func (s *server) messageRoutes() {

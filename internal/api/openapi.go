@@ -43,6 +43,7 @@ func schemaName(t reflect.Type, hint string) string {
 		"notify.Request": "NotificationRequest", "notify.Summary": "Notification", "directory.Unit": "BusinessUnit",
 		"directory.Ref": "RecipientRef", "delivery.Health": "Provider", "catalog.Change": "SettingChange",
 		"catalog.Type": "TypeDefinition", "catalog.Layout": "LayoutDefinition", "preview.Message": "PreviewMessage",
+		"campaign.Summary": "CampaignSummary", "campaign.Detail": "Campaign", "campaign.Definition": "CampaignDefinition", "imports.Report": "Import",
 	}[path.Base(t.PkgPath())+"."+t.Name()]; ok {
 		return name
 	}
@@ -80,8 +81,10 @@ func document[Params, Body, Answer any](doc *huma.OpenAPI, r route) {
 			"default": {Description: "A problem", Content: contentOf("application/problem+json", reflect.TypeFor[Problem]())},
 		},
 	}
-	if body := reflect.TypeFor[Body](); body != reflect.TypeFor[none]() {
-		op.RequestBody = &huma.RequestBody{Required: !r.filters, Content: contentOf("application/json", body)}
+	if body := reflect.TypeFor[Body](); body == reflect.TypeFor[upload]() {
+		op.RequestBody = &huma.RequestBody{Required: true, Content: map[string]*huma.MediaType{"application/octet-stream": {}}}
+	} else if body != reflect.TypeFor[none]() {
+		op.RequestBody = &huma.RequestBody{Required: !r.filters && !r.optionalBody, Content: contentOf("application/json", body)}
 	}
 	respond := func(status int, content map[string]*huma.MediaType) {
 		op.Responses[strconv.Itoa(status)] = &huma.Response{Description: http.StatusText(status), Content: content}
@@ -91,6 +94,8 @@ func document[Params, Body, Answer any](doc *huma.OpenAPI, r route) {
 		respond(http.StatusNoContent, nil)
 	case reflect.TypeFor[download]():
 		respond(r.status, map[string]*huma.MediaType{"*/*": {}})
+	case reflect.TypeFor[sheet]():
+		respond(r.status, map[string]*huma.MediaType{"text/csv": {}})
 	case reflect.TypeFor[any]():
 		for status, example := range r.answers {
 			respond(status, contentOf("application/json", reflect.TypeOf(example)))

@@ -12,11 +12,23 @@ type recipientQuery struct {
 	page.Request
 }
 
+type recipientBatch struct {
+	Items []*directory.Recipient `json:"items" required:"true" maxItems:"1000"`
+}
+
+type batchResult struct {
+	Stored int `json:"stored"`
+}
+
 func (s *server) recipientRoutes() {
 	const recipient = "/v1/recipients/{kind}/{id}"
-	handle(s, route{pattern: "GET /v1/recipients", id: "listRecipients", summary: "List recipients"},
+	handle(s, route{pattern: "GET /v1/recipients", id: "listRecipients", summary: "Find recipients, by kind and id"},
 		func(ctx context.Context, c *call[recipientQuery, none]) (page.Of[*directory.Recipient], error) {
 			return s.Directory.Recipients(ctx, c.who, c.params.Filter, c.params.Request)
+		})
+	handle(s, route{pattern: "POST /v1/recipients", id: "putRecipients", summary: "Make or replace many recipients, all or none", bodyLimit: 32 << 20},
+		func(ctx context.Context, c *call[none, recipientBatch]) (batchResult, error) {
+			return batchResult{len(c.body.Items)}, s.Directory.PutRecipients(ctx, c.who, c.body.Items)
 		})
 	handle(s, route{pattern: "PUT " + recipient, id: "putRecipient", summary: "Make or replace a recipient"},
 		func(ctx context.Context, c *call[directory.Ref, directory.Recipient]) (*directory.Recipient, error) {

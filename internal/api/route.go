@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
-	"io"
 	"net/http"
 	"net/url"
 	"regexp"
@@ -25,7 +23,9 @@ type route struct {
 	bodyLimit            int64
 	// filters marks a body that is optional, and in which, as in the query, a blank value would widen the action.
 	filters bool
-	header  string // a header that is read as a parameter
+	// optionalBody marks another body that may be left out.
+	optionalBody bool
+	header       string // a header that is read as a parameter
 	// answers gives the type for each status, where the handler's own type is any.
 	answers map[int]any
 }
@@ -67,7 +67,7 @@ func handle[Params, Body, Answer any](s *server, r route, handler func(context.C
 		if c.who, err = s.authenticate(request); err == nil {
 			err = readParameters(request, r, inPath, &c.params)
 		}
-		if _, bodiless := any(&c.body).(*none); err == nil && !bodiless {
+		if err == nil {
 			err = readBody(w, request, r, &c.body)
 		}
 		if err == nil {
@@ -80,6 +80,8 @@ func handle[Params, Body, Answer any](s *server, r route, handler func(context.C
 		switch answer := any(answer).(type) {
 		case none:
 			w.WriteHeader(http.StatusNoContent)
+		case sheet:
+			s.writeSheet(w, request, answer)
 		case responder:
 			answer.respond(w)
 		default:
@@ -127,40 +129,6 @@ func readParameters(request *http.Request, r route, inPath []string, into any) e
 		tree[name] = input.Word{Text: request.PathValue(name)}
 	}
 	return input.Assign(tree, into)
-}
-
-func readBody(w http.ResponseWriter, request *http.Request, r route, into any) error {
-	var body []byte
-	var err error
-	if request.ContentLength <= r.bodyLimit {
-		body, err = io.ReadAll(http.MaxBytesReader(w, request.Body, r.bodyLimit))
-	}
-	_, overran := errors.AsType[*http.MaxBytesError](err)
-	switch {
-	case overran || request.ContentLength > r.bodyLimit:
-		return problem.New(problem.CodeTooLarge, "the body is larger than %d MiB", r.bodyLimit>>20)
-	case err != nil:
-		return problem.New(problem.CodeMalformed, "the body did not arrive whole")
-	case len(body) == 0 && r.filters:
-		return nil
-	case len(body) == 0:
-		return problem.New(problem.CodeMalformed, "a JSON body is needed")
-	}
-	if err := input.JSON(body, into); err != nil || !r.filters {
-		return err
-	}
-	var given input.Object
-	err = input.JSON(body, &given)
-	for name, value := range given {
-		if value == nil || value == "" {
-			return blank(name)
-		}
-	}
-	return err
-}
-
-func blank(name string) error {
-	return problem.Invalid(problem.Excerpt(name, 100), "is blank; give it a value or leave it out")
 }
 
 func writeJSON(w http.ResponseWriter, status int, value any) {

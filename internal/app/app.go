@@ -10,10 +10,12 @@ import (
 
 	"github.com/tidings/tidings/internal/access"
 	"github.com/tidings/tidings/internal/api"
+	"github.com/tidings/tidings/internal/campaign"
 	"github.com/tidings/tidings/internal/catalog"
 	"github.com/tidings/tidings/internal/content"
 	"github.com/tidings/tidings/internal/delivery"
 	"github.com/tidings/tidings/internal/directory"
+	"github.com/tidings/tidings/internal/imports"
 	"github.com/tidings/tidings/internal/notify"
 	"github.com/tidings/tidings/internal/provider/preview"
 	"github.com/tidings/tidings/internal/work"
@@ -50,22 +52,29 @@ func New(ctx context.Context, b *Backends, o Options) (*App, error) {
 	people, types, frozen := directory.New(b.Directory), catalog.New(b.Catalog, b.Directory), content.NewStore(b.Blobs)
 	ready := work.NewList(b.Ready, b.Queue, o.Lease, o.Log)
 	holds := &delivery.Holds{Store: b.Holds, Units: people, Types: types, Routes: o.Routes, Ready: ready}
+	campaigns := &campaign.Service{Campaigns: b.Campaigns}
 	distributor := &delivery.Distributor{
 		Store: b.Messages, Content: frozen, Catalog: types, People: b.Directory, Ready: ready, Routes: o.Routes,
-		Gates: []delivery.Gate{holds, delivery.RecipientGate{People: b.Directory}}, Revision: b.DB.Revision, Policy: o.Policy, Log: o.Log,
+		Gates:    []delivery.Gate{campaign.Gate{Campaigns: b.Campaigns}, holds, delivery.RecipientGate{People: b.Directory}},
+		Revision: b.DB.Revision, Recount: campaigns.Recount, Policy: o.Policy, Log: o.Log,
 	}
 	pipeline := &notify.Pipeline{
 		Store: b.Notifications, Messages: b.Messages, Content: frozen, Catalog: types, People: b.Directory,
 		Ready: ready, Forecast: distributor, Log: o.Log,
 	}
+	messages := &delivery.Messages{Store: b.Messages, Content: frozen, Catalog: types, Ready: ready, Recount: campaigns.Recount}
+	campaigns.Pipeline, campaigns.Operator = pipeline, messages
 	a := &App{backends: b, ready: ready, distributor: distributor, Services: api.Services{
 		Keys: access.NewKeys(b.DB.Keys(), people, o.AdminKey), Directory: people, Catalog: types, Notifications: pipeline,
-		Messages: &delivery.Messages{Store: b.Messages, Content: frozen, Catalog: types, Ready: ready},
-		Holds:    holds, Providers: distributor.Providers, Preview: mailbox, Refresh: b.DB.Refresh, Ready: b.DB.Ping, Log: o.Log,
+		Campaigns: campaigns, Imports: &imports.Service{Store: b.Imports, People: b.Directory, Blobs: b.Blobs, Ready: ready},
+		Messages: messages, Holds: holds, Providers: distributor.Providers, Preview: mailbox, Refresh: b.DB.Refresh, Ready: b.DB.Ping, Log: o.Log,
 	}}
 	ready.Handle(work.Schedule, a.refreshed(pipeline.Schedule))
 	ready.Handle(work.Generate, pipeline.Generate)
 	ready.Handle(work.Deliver, a.refreshed(distributor.Handle))
+	ready.Handle(work.PlanCampaign, a.refreshed(campaigns.Plan))
+	ready.Handle(work.GenerateCampaign, a.refreshed(campaigns.Generate))
+	ready.Handle(work.Import, a.refreshed(a.Imports.Run))
 	return a, types.Seed(ctx)
 }
 

@@ -5,9 +5,11 @@ import (
 	"log/slog"
 
 	"github.com/tidings/tidings/internal/blob"
+	"github.com/tidings/tidings/internal/campaign"
 	"github.com/tidings/tidings/internal/catalog"
 	"github.com/tidings/tidings/internal/delivery"
 	"github.com/tidings/tidings/internal/directory"
+	"github.com/tidings/tidings/internal/imports"
 	"github.com/tidings/tidings/internal/notify"
 	"github.com/tidings/tidings/internal/queue"
 	"github.com/tidings/tidings/internal/queue/river"
@@ -21,6 +23,8 @@ type Backends struct {
 	Directory     directory.Store
 	Catalog       catalog.Store
 	Holds         delivery.HoldStore
+	Campaigns     campaign.Store
+	Imports       imports.Store
 	Ready         work.Store
 	Notifications notify.Store
 	Messages      delivery.Store
@@ -57,7 +61,7 @@ func OpenBackends(ctx context.Context, databaseURL, dataFolder string, log *slog
 
 func backendsOn(db *sqldb.DB, q queue.Queue, closeQueue func()) *Backends {
 	return &Backends{
-		DB: db, Directory: db.Directory(), Catalog: db.Catalog(), Holds: db.Holds(), Ready: db.Ready(),
+		DB: db, Directory: db.Directory(), Catalog: db.Catalog(), Holds: db.Holds(), Campaigns: db.Campaigns(), Imports: db.Imports(), Ready: db.Ready(),
 		Notifications: db.Notifications(), Messages: db.Messages(), Blobs: db.Blobs(), Queue: q, closeQueue: closeQueue,
 	}
 }

@@ -179,7 +179,8 @@ func TestACleanStopFinishesTheCallUnderWayAndLeavesTheRest(t *testing.T) {
 	<-arrived
 	time.AfterFunc(200*time.Millisecond, func() { close(proceed) })
 	f.stop()
-	counts, err := f.backends.Messages.Count(t.Context(), id)
+	stored, err := f.backends.Messages.Count(t.Context(), id)
+	counts, _ := delivery.ByStatus(stored)
 	if err != nil || counts[delivery.Sent] == 0 || counts[delivery.Sent]+counts[delivery.Created] != 3 {
 		t.Errorf("after the stop: %v %v", counts, err)
 	}

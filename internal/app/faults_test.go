@@ -8,9 +8,11 @@ import (
 
 	"github.com/tidings/tidings/internal/app"
 	"github.com/tidings/tidings/internal/blob"
+	"github.com/tidings/tidings/internal/campaign"
 	"github.com/tidings/tidings/internal/catalog"
 	"github.com/tidings/tidings/internal/delivery"
 	"github.com/tidings/tidings/internal/directory"
+	"github.com/tidings/tidings/internal/imports"
 	"github.com/tidings/tidings/internal/notify"
 	"github.com/tidings/tidings/internal/queue"
 	"github.com/tidings/tidings/internal/work"
@@ -76,6 +78,7 @@ func (in *injector) wrap(b *app.Backends) {
 	b.Ready, b.Queue, b.Blobs = faultyReady{b.Ready, in}, faultyQueue{b.Queue, in}, faultyBlobs{b.Blobs, in}
 	b.Notifications, b.Messages = faultyNotifications{b.Notifications, in}, faultyMessages{b.Messages, in}
 	b.Directory, b.Catalog, b.Holds = faultyDirectory{b.Directory, in}, faultyCatalog{b.Catalog, in}, faultyHolds{b.Holds, in}
+	b.Campaigns, b.Imports = faultyCampaigns{b.Campaigns, in}, faultyImports{b.Imports, in}
 }
 
 type faultyReady struct {
@@ -172,8 +175,8 @@ func (s faultyDirectory) Recipients(ctx context.Context, refs []directory.Ref) (
 	return through(s.in, "Directory.Recipients", func() (map[directory.Ref]*directory.Recipient, error) { return s.Store.Recipients(ctx, refs) })
 }
 
-func (s faultyDirectory) ActiveIn(ctx context.Context, refs []directory.Ref) (map[directory.Membership]bool, error) {
-	return through(s.in, "Directory.ActiveIn", func() (map[directory.Membership]bool, error) { return s.Store.ActiveIn(ctx, refs) })
+func (s faultyDirectory) ActiveIn(ctx context.Context, unit string, refs []directory.Ref) (map[directory.Ref]bool, error) {
+	return through(s.in, "Directory.ActiveIn", func() (map[directory.Ref]bool, error) { return s.Store.ActiveIn(ctx, unit, refs) })
 }
 
 type faultyCatalog struct {
@@ -200,4 +203,62 @@ type faultyHolds struct {
 
 func (s faultyHolds) Holds(ctx context.Context) ([]delivery.Hold, error) {
 	return through(s.in, "Holds.Holds", func() ([]delivery.Hold, error) { return s.HoldStore.Holds(ctx) })
+}
+
+func (s faultyDirectory) Members(ctx context.Context, unit string, groups []string, after directory.Ref, limit int) ([]*directory.Recipient, error) {
+	return through(s.in, "Directory.Members", func() ([]*directory.Recipient, error) { return s.Store.Members(ctx, unit, groups, after, limit) })
+}
+
+func (s faultyDirectory) ChangeRecipients(ctx context.Context, m directory.Match, change func(map[directory.Ref]*directory.Recipient) (directory.Changes, error)) error {
+	return s.in.do("Directory.ChangeRecipients", func() error { return s.Store.ChangeRecipients(ctx, m, change) })
+}
+
+func (s faultyMessages) Count(ctx context.Context, id string) ([]delivery.Count, error) {
+	return through(s.in, "Messages.Count", func() ([]delivery.Count, error) { return s.Store.Count(ctx, id) })
+}
+
+func (s faultyBlobs) Delete(ctx context.Context, names []string) error {
+	return s.in.do("Blobs.Delete", func() error { return s.Store.Delete(ctx, names) })
+}
+
+func (s faultyReady) Wake(ctx context.Context, condition string, limit int, now time.Time) error {
+	return s.in.do("Ready.Wake", func() error { return s.Store.Wake(ctx, condition, limit, now) })
+}
+
+type faultyCampaigns struct {
+	campaign.Store
+	in *injector
+}
+
+func (s faultyCampaigns) Change(ctx context.Context, id string, change func(*campaign.Campaign) error) (*campaign.Campaign, error) {
+	return through(s.in, "Campaigns.Change", func() (*campaign.Campaign, error) { return s.Store.Change(ctx, id, change) })
+}
+
+func (s faultyCampaigns) State(ctx context.Context, id string) (campaign.State, error) {
+	return through(s.in, "Campaigns.State", func() (campaign.State, error) { return s.Store.State(ctx, id) })
+}
+
+func (s faultyCampaigns) AddTally(ctx context.Context, id string, t campaign.Tally) error {
+	return s.in.do("Campaigns.AddTally", func() error { return s.Store.AddTally(ctx, id, t) })
+}
+
+func (s faultyCampaigns) ReplaceTally(ctx context.Context, id string, t campaign.Tally) (bool, error) {
+	return through(s.in, "Campaigns.ReplaceTally", func() (bool, error) { return s.Store.ReplaceTally(ctx, id, t) })
+}
+
+func (s faultyCampaigns) Tally(ctx context.Context, id string, chunk int) (*campaign.Tally, error) {
+	return through(s.in, "Campaigns.Tally", func() (*campaign.Tally, error) { return s.Store.Tally(ctx, id, chunk) })
+}
+
+func (s faultyCampaigns) Tallies(ctx context.Context, id string) ([]campaign.Tally, error) {
+	return through(s.in, "Campaigns.Tallies", func() ([]campaign.Tally, error) { return s.Store.Tallies(ctx, id) })
+}
+
+type faultyImports struct {
+	imports.Store
+	in *injector
+}
+
+func (s faultyImports) Advance(ctx context.Context, job *imports.Job, from int, rejected []imports.Rejection) (bool, error) {
+	return through(s.in, "Imports.Advance", func() (bool, error) { return s.Store.Advance(ctx, job, from, rejected) })
 }

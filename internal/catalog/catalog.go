@@ -28,6 +28,7 @@ type Catalog struct {
 	people    directory.Store
 	types     memo.Map[versionName, *Current]
 	kits      memo.Map[string, *Kit]
+	looseKits memo.Map[string, *Kit]
 	overrides memo.Map[versionName, *Templates]
 }
 
@@ -38,7 +39,8 @@ type versionName struct {
 
 // New returns the catalog kept in store.
 func New(store Store, people directory.Store) *Catalog {
-	return &Catalog{store: store, people: people}
+	const looseKitsKept = 32 // every edit of a draft makes another
+	return &Catalog{store: store, people: people, looseKits: memo.Map[string, *Kit]{Capacity: looseKitsKept}}
 }
 
 // Seed stores the built-in layout if there is none. As a stored version, it cannot change under old messages.
@@ -112,14 +114,18 @@ func (c *Catalog) PutOverride(ctx context.Context, who access.Principal, unit, k
 	if current.Sensitive {
 		return Saved{}, problem.New(problem.CodeForbidden, "a sensitive type cannot be overridden")
 	}
-	err = cmp.Or(t.validate(), t.staysWithin(current.Channels), t.checkLayouts(func(layout string) (bool, error) {
-		stored, err := c.layoutFor(ctx, unit, layout)
-		return stored != nil, err
-	}))
+	err = cmp.Or(t.validate(), t.staysWithin(current.Channels), c.checkLayoutsOf(ctx, unit, t))
 	if err != nil {
 		return Saved{}, err
 	}
 	return c.save(ctx, entryOf(Name{Kind: KindOverride, Unit: unit, Key: key}, t))
+}
+
+func (c *Catalog) checkLayoutsOf(ctx context.Context, unit string, t *Templates) error {
+	return t.checkLayouts(func(layout string) (bool, error) {
+		stored, err := c.layoutFor(ctx, unit, layout)
+		return stored != nil, err
+	})
 }
 
 // Remove ends an entry. Its versions stay, as messages were made from them.

@@ -14,8 +14,8 @@ import (
 
 // Versions pins every entry that a notification's messages are made from. It is stored in plans.
 type Versions struct {
-	Type     string       `json:"type"`
-	Version  int          `json:"version"`
+	Type     string       `json:"type,omitempty"`
+	Version  int          `json:"version,omitempty"`
 	Override int          `json:"override,omitempty"`
 	Layouts  []LayoutUsed `json:"layouts,omitempty"`
 }
@@ -33,17 +33,7 @@ func (c *Catalog) Pin(ctx context.Context, unit string, t *Current) (Versions, e
 	if t.Sensitive {
 		unit = "" // a business unit's own text or layout could move the secret into a link or an image
 	}
-	pinLayout := func(channels Channels) error {
-		key := channels.Email.layoutKey()
-		if key == "" || slices.ContainsFunc(pinned.Layouts, func(l LayoutUsed) bool { return l.Key == key }) {
-			return nil
-		}
-		layout, err := c.layoutFor(ctx, unit, key)
-		if layout != nil {
-			pinned.Layouts = append(pinned.Layouts, LayoutUsed{Key: key, Own: layout.Unit != "", Version: layout.Version})
-		}
-		return err
-	}
+	pinLayout := c.layoutPinner(ctx, unit, &pinned)
 	override, err := c.store.Latest(ctx, Name{Kind: KindOverride, Unit: unit, Key: t.Key})
 	if override != nil {
 		pinned.Override = override.Version
@@ -54,6 +44,21 @@ func (c *Catalog) Pin(ctx context.Context, unit string, t *Current) (Versions, e
 	}
 	err = cmp.Or(err, t.each(pinLayout))
 	return pinned, err
+}
+
+// layoutPinner returns a visitor that adds the layouts that it meets to pinned.
+func (c *Catalog) layoutPinner(ctx context.Context, unit string, pinned *Versions) func(Channels) error {
+	return func(channels Channels) error {
+		key := channels.Email.layoutKey()
+		if key == "" || slices.ContainsFunc(pinned.Layouts, func(l LayoutUsed) bool { return l.Key == key }) {
+			return nil
+		}
+		layout, err := c.layoutFor(ctx, unit, key)
+		if layout != nil {
+			pinned.Layouts = append(pinned.Layouts, LayoutUsed{Key: key, Own: layout.Unit != "", Version: layout.Version})
+		}
+		return err
+	}
 }
 
 func (c *Catalog) decodeOverride(entry *Entry) (*Templates, error) {
@@ -75,6 +80,7 @@ func (c *Catalog) layoutFor(ctx context.Context, unit, key string) (*Entry, erro
 // Kit is the texts of pinned versions, compiled as they are needed.
 type Kit struct {
 	Type     *Current
+	name     string // of the type's text and its version
 	versions Versions
 	override *Templates
 	layouts  map[string]string
@@ -97,43 +103,50 @@ type Choice struct {
 
 // Kit loads pinned versions.
 func (c *Catalog) Kit(ctx context.Context, unit string, v Versions) (*Kit, error) {
-	load := func(name Name, version int) (*Entry, error) {
-		entry, err := c.store.Version(ctx, name, version)
-		if err == nil && entry == nil {
-			err = fmt.Errorf("version %d of %s %s is missing from the catalog", version, name.Kind, name.Key)
-		}
-		return entry, err
-	}
 	return c.kits.Get(v.identity(unit), func() (*Kit, error) {
-		kit := &Kit{versions: v, layouts: map[string]string{}}
-		entry, err := load(Name{Kind: KindType, Key: v.Type}, v.Version)
+		kit := &Kit{name: fmt.Sprintf("%s@%d", v.Type, v.Version), versions: v}
+		entry, err := c.pinnedEntry(ctx, Name{Kind: KindType, Key: v.Type}, v.Version)
 		if err != nil {
 			return nil, err
 		}
 		if kit.Type, err = c.decodeType(entry); err != nil {
 			return nil, err
 		}
-		for _, used := range v.Layouts {
-			name := Name{Kind: KindLayout, Key: used.Key}
-			if used.Own {
-				name.Unit = unit
-			}
-			var layout Layout
-			if entry, err = load(name, used.Version); err == nil {
-				err = json.Unmarshal(entry.Body, &layout)
-			}
-			if err != nil {
-				return nil, err
-			}
-			kit.layouts[used.Key] = layout.HTML
-		}
-		if v.Override > 0 {
-			if entry, err = load(Name{Kind: KindOverride, Unit: unit, Key: v.Type}, v.Override); err == nil {
+		if kit.layouts, err = c.pinnedLayouts(ctx, unit, v); err == nil && v.Override > 0 {
+			if entry, err = c.pinnedEntry(ctx, Name{Kind: KindOverride, Unit: unit, Key: v.Type}, v.Override); err == nil {
 				kit.override, err = c.decodeOverride(entry)
 			}
 		}
 		return kit, err
 	})
+}
+
+func (c *Catalog) pinnedEntry(ctx context.Context, name Name, version int) (*Entry, error) {
+	entry, err := c.store.Version(ctx, name, version)
+	if err == nil && entry == nil {
+		err = fmt.Errorf("version %d of %s %s is missing from the catalog", version, name.Kind, name.Key)
+	}
+	return entry, err
+}
+
+func (c *Catalog) pinnedLayouts(ctx context.Context, unit string, v Versions) (map[string]string, error) {
+	layouts := map[string]string{}
+	for _, used := range v.Layouts {
+		name := Name{Kind: KindLayout, Key: used.Key}
+		if used.Own {
+			name.Unit = unit
+		}
+		var layout Layout
+		entry, err := c.pinnedEntry(ctx, name, used.Version)
+		if err == nil {
+			err = json.Unmarshal(entry.Body, &layout)
+		}
+		if err != nil {
+			return nil, err
+		}
+		layouts[used.Key] = layout.HTML
+	}
+	return layouts, nil
 }
 
 // identity leaves the business unit out where it has nothing of its own, so that units share one kit.
@@ -184,7 +197,7 @@ func (k *Kit) candidates(channel Channel, unitLocale string) []candidate {
 	if k.override != nil {
 		add(k.override, fmt.Sprintf("%s/override@%d", k.versions.Type, k.versions.Override), cmp.Or(unitLocale, typeLocale))
 	}
-	add(&k.Type.Templates, fmt.Sprintf("%s@%d", k.versions.Type, k.versions.Version), typeLocale)
+	add(&k.Type.Templates, k.name, typeLocale)
 	return slices.DeleteFunc(all, func(c candidate) bool { return !slices.Contains(c.channels.List(), channel) })
 }
 

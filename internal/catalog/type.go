@@ -33,7 +33,7 @@ type Type struct {
 
 // Templates are a type's texts, or a business unit's override of them.
 type Templates struct {
-	Locale   string              `json:"locale,omitempty" doc:"The language of channels: en for a type, the business unit's for an override."`
+	Locale   string              `json:"locale,omitempty" doc:"The language of channels: en for a type, else the business unit's."`
 	Channels Channels            `json:"channels" required:"true"`
 	Locales  map[string]Channels `json:"locales,omitempty" maxProperties:"100" doc:"The channels in other languages."`
 }

@@ -17,7 +17,8 @@ import (
 type commands struct {
 	Serve   serveCommand   `cmd:"" help:"Run the server."`
 	Send    sendCommand    `cmd:"" help:"Send a notification."`
-	Trace   traceCommand   `cmd:"" help:"Show what became of a notification, a source, a recipient, an address or a message."`
+	Import  importCommand  `cmd:"" help:"Import people from a CSV or XLSX file."`
+	Trace   traceCommand   `cmd:"" help:"Show what became of a notification, a campaign, a source, a recipient, an address or a message."`
 	Catalog catalogCommand `cmd:"" help:"Check or apply a folder of types and layouts."`
 	Keys    keysCommand    `cmd:"" help:"List, create and revoke API keys."`
 	Version versionCommand `cmd:"" help:"Print the version."`

@@ -27,7 +27,7 @@ type remote struct {
 
 type request struct {
 	method, path, idempotencyKey string
-	body                         any
+	body                         any // JSON, or a file's reader
 }
 
 func (r *remote) call(ctx context.Context, call request, answer any) error {
@@ -36,22 +36,25 @@ func (r *remote) call(ctx context.Context, call request, answer any) error {
 	}
 	ctx, cancel := context.WithTimeout(ctx, 2*time.Minute)
 	defer cancel()
-	var body bytes.Buffer
-	if call.body != nil {
-		if err := json.NewEncoder(&body).Encode(call.body); err != nil {
+	body, isFile := call.body.(io.Reader)
+	contentType := "application/octet-stream"
+	if !isFile && call.body != nil {
+		encoded, err := json.Marshal(call.body)
+		if err != nil {
 			return err
 		}
+		body, contentType = bytes.NewReader(encoded), "application/json"
 	}
 	base := strings.TrimRight(cmp.Or(r.URL, "127.0.0.1:8080"), "/")
 	if !strings.Contains(base, "://") {
 		base = "http://" + base
 	}
-	httpRequest, err := http.NewRequestWithContext(ctx, call.method, base+call.path, &body)
+	httpRequest, err := http.NewRequestWithContext(ctx, call.method, base+call.path, body)
 	if err != nil {
 		return fmt.Errorf("TIDINGS_URL: %w", err)
 	}
 	httpRequest.Header.Set("Authorization", "Bearer "+r.Key)
-	httpRequest.Header.Set("Content-Type", "application/json")
+	httpRequest.Header.Set("Content-Type", contentType)
 	if call.idempotencyKey != "" {
 		httpRequest.Header.Set("Idempotency-Key", call.idempotencyKey)
 	}

@@ -4,10 +4,14 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"net/url"
+	"slices"
+	"strconv"
 	"strings"
 	"time"
 
+	"github.com/tidings/tidings/internal/campaign"
 	"github.com/tidings/tidings/internal/delivery"
 	"github.com/tidings/tidings/internal/directory"
 	"github.com/tidings/tidings/internal/key"
@@ -16,7 +20,7 @@ import (
 
 type traceCommand struct {
 	remote
-	What         string `arg:"" help:"A notification's or message's id, a source such as invoice:42, a recipient such as account:7, or an address."`
+	What         string `arg:"" help:"A notification's, campaign's or message's id, a source such as invoice:42, a recipient such as account:7, or an address."`
 	Source       bool   `help:"Read a name such as account:7 as a source, not a recipient."`
 	BusinessUnit string `short:"b" placeholder:"ID" help:"Look in this business unit only."`
 	Content      bool   `help:"Also show each message's attempts and text."`
@@ -26,6 +30,7 @@ type traceCommand struct {
 
 type traceResult struct {
 	Notification *notify.Summary   `json:"notification,omitempty"`
+	Campaign     *campaign.Summary `json:"campaign,omitempty"`
 	Items        []*delivery.Trace `json:"items"`
 	NextCursor   string            `json:"nextCursor,omitempty"`
 }
@@ -48,6 +53,13 @@ func (c *traceCommand) Run(ctx context.Context) error {
 	}
 	if n := result.Notification; n != nil {
 		fmt.Printf("Notification %s, %s in %s: %s\n", n.ID, printable(n.Type), printable(n.BusinessUnit), joined(", ", n.Status, n.Reason, n.Detail))
+	}
+	if summary := result.Campaign; summary != nil {
+		parts := []string{string(summary.Status), summary.Reason}
+		for _, status := range slices.Sorted(maps.Keys(summary.Counts)) {
+			parts = append(parts, fmt.Sprint(summary.Counts[status], " ", status))
+		}
+		fmt.Printf("Campaign %s in %s: %s\n", printable(strconv.Quote(summary.Name)), printable(summary.BusinessUnit), joined(", ", parts...))
 	}
 	if len(result.Items) == 0 {
 		fmt.Println("No messages.")
@@ -76,6 +88,11 @@ func (c *traceCommand) find(ctx context.Context) (traceResult, error) {
 		query.Set("source", c.What)
 	case strings.Contains(c.What, "@") || strings.HasPrefix(c.What, "+"):
 		query.Set("address", c.What)
+	case delivery.OriginOf(c.What).Campaign == c.What:
+		query.Set("campaign", c.What)
+		if err := c.get(ctx, "/v1/campaigns/"+url.PathEscape(c.What), &result.Campaign); err != nil {
+			return result, err
+		}
 	case len(c.What) > key.Length:
 		c.Content, result.Items = true, []*delivery.Trace{{Message: delivery.Message{ID: c.What}}}
 		return result, c.addContent(ctx, result.Items)
@@ -114,7 +131,7 @@ func story(t *delivery.Trace) string {
 func printMessages(traces []*delivery.Trace) error {
 	rows := [][]string{{"CREATED", "TYPE", "RECIPIENT", "CHANNEL", "ADDRESS", "STATUS", "MESSAGE"}}
 	for _, t := range traces {
-		rows = append(rows, []string{local(t.CreatedAt), t.Type, t.Recipient.String(), string(t.Channel), cmp.Or(t.Address, "-"), story(t), t.ID})
+		rows = append(rows, []string{local(t.CreatedAt), cmp.Or(t.Type, t.Source.Type), t.Recipient.String(), string(t.Channel), cmp.Or(t.Address, "-"), story(t), t.ID})
 	}
 	return printTable(rows)
 }

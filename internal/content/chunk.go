@@ -3,6 +3,7 @@
 package content
 
 import (
+	"cmp"
 	"strconv"
 	"strings"
 	"time"
@@ -30,7 +31,7 @@ func ParseSource(text string) (Source, bool) {
 	return Source{Type: kind, ID: id}, kind != "" && id != ""
 }
 
-// Attachment describes a file. Its bytes are a blob, found by notification and digest.
+// Attachment describes a file. Its bytes are a blob, found by its owner and digest.
 type Attachment struct {
 	Filename    string `json:"filename"`
 	ContentType string `json:"contentType"`
@@ -40,15 +41,21 @@ type Attachment struct {
 
 // Plan is what all of a notification's targets share.
 type Plan struct {
-	Notification string           `json:"notification"`
-	Templates    catalog.Versions `json:"templates"`
-	Unit         directory.Unit   `json:"businessUnit"`
-	Site         directory.Site   `json:"site,omitzero"`
-	Data         input.Object     `json:"data,omitempty"`
-	Attachments  []Attachment     `json:"attachments,omitempty"`
-	Sensitive    bool             `json:"sensitive,omitempty"`
-	FrozenAt     time.Time        `json:"frozenAt"`
+	Notification string `json:"notification,omitempty"`
+	// Campaign has the files, and the texts whose digest is Payload. Only its test is also a notification.
+	Campaign    string           `json:"campaign,omitempty"`
+	Payload     string           `json:"payload,omitempty"`
+	Templates   catalog.Versions `json:"templates"`
+	Unit        directory.Unit   `json:"businessUnit"`
+	Site        directory.Site   `json:"site,omitzero"`
+	Data        input.Object     `json:"data,omitempty"`
+	Attachments []Attachment     `json:"attachments,omitempty"`
+	Sensitive   bool             `json:"sensitive,omitempty"`
+	FrozenAt    time.Time        `json:"frozenAt"`
 }
+
+// FileOwner returns the id under which the attachments are stored.
+func (p *Plan) FileOwner() string { return cmp.Or(p.Campaign, p.Notification) }
 
 // Target is one person to tell about one source.
 type Target struct {
@@ -66,6 +73,16 @@ type Target struct {
 	Attachments []Attachment `json:"attachments,omitempty"`
 	// Skip is the reason, if any, why this person gets nothing.
 	Skip string `json:"skip,omitempty"`
+	// Duplicates are the channels on which an earlier target has the same destination.
+	Duplicates []catalog.Channel `json:"duplicates,omitempty"`
+}
+
+// TargetOf returns a stored recipient as a target.
+func TargetOf(r *directory.Recipient) Target {
+	return Target{
+		Recipient: r.Ref(), InDirectory: true, Name: r.Name, Email: r.Email, Phone: r.Phone,
+		Locale: r.Locale, TimeZone: r.TimeZone, Attributes: r.Attributes,
+	}
 }
 
 // Chunk is an immutable part of the audience. Each carries the plan, so one read serves a whole delivery.
@@ -80,9 +97,14 @@ type Chunk struct {
 }
 
 // ID returns the chunk's identity.
-func (c *Chunk) ID() string { return ChunkID(c.Plan.Notification, c.Index) }
+func (c *Chunk) ID() string { return ChunkID(cmp.Or(c.Plan.Notification, c.Plan.Campaign), c.Index) }
 
-// ChunkID returns the identity of a notification's chunk.
-func ChunkID(notification string, index int) string {
-	return notification + "-" + strconv.Itoa(index)
+// ChunkID returns the identity of a notification's or campaign's chunk.
+func ChunkID(owner string, index int) string { return owner + "-" + strconv.Itoa(index) }
+
+// ParseChunkID undoes ChunkID.
+func ParseChunkID(id string) (owner string, index int) {
+	owner, digits, _ := strings.Cut(id, "-")
+	index, _ = strconv.Atoi(digits)
+	return owner, index
 }

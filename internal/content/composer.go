@@ -19,11 +19,20 @@ type Composer struct {
 	data func() map[string]any
 }
 
-// NewComposer loads the templates that a chunk pins.
-func NewComposer(ctx context.Context, types *catalog.Catalog, c *Chunk) (*Composer, error) {
-	kit, err := types.Kit(ctx, c.Plan.Unit.ID, c.Plan.Templates)
-	data := sync.OnceValue(func() map[string]any { return render.Object(c.Plan.Data) })
-	return &Composer{Chunk: c, Kit: kit, data: data}, err
+// Composer loads the templates that a chunk pins. It returns ErrMissing or ErrAltered for a campaign's payload.
+func (s *Store) Composer(ctx context.Context, types *catalog.Catalog, c *Chunk) (*Composer, error) {
+	composer := &Composer{Chunk: c, data: sync.OnceValue(func() map[string]any { return render.Object(c.Plan.Data) })}
+	var texts []byte
+	var err error
+	if c.Plan.Campaign == "" {
+		composer.Kit, err = types.Kit(ctx, c.Plan.Unit.ID, c.Plan.Templates)
+	} else if texts, err = s.Payload(ctx, c.Plan.Campaign, c.Plan.Payload); err == nil {
+		composer.Kit, err = types.LooseKit(ctx, c.Plan.Unit.ID, "campaign@"+c.Plan.Payload[:12], texts, c.Plan.Templates)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return composer, nil
 }
 
 // Choose returns the text that the target at a position gets.

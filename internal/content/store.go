@@ -30,8 +30,8 @@ func NewStore(blobs blob.Store) *Store {
 
 func chunkBlob(id string) string { return "plans/" + id }
 
-func fileBlob(notification, digest string) string {
-	return "attachments/" + notification + "/" + digest
+func fileBlob(owner, digest string) string {
+	return "attachments/" + owner + "/" + digest
 }
 
 // Freeze ensures chunks, and returns the ones that stand: the first stored wins.
@@ -118,19 +118,19 @@ func (s *Store) Erase(ctx context.Context, c *Chunk) error {
 	return s.blobs.Overwrite(ctx, blob.Blob{Name: chunkBlob(c.ID()), Content: marker})
 }
 
-// PutFiles stores a notification's attachments, given by digest.
-func (s *Store) PutFiles(ctx context.Context, notification string, files map[string][]byte) error {
+// PutFiles stores a notification's or campaign's attachments, given by digest.
+func (s *Store) PutFiles(ctx context.Context, owner string, files map[string][]byte) error {
 	var blobs []blob.Blob
 	for digest, content := range files {
-		blobs = append(blobs, blob.Blob{Name: fileBlob(notification, digest), Content: content})
+		blobs = append(blobs, blob.Blob{Name: fileBlob(owner, digest), Content: content})
 	}
 	_, err := s.blobs.Ensure(ctx, blobs)
 	return err
 }
 
 // File returns an attachment's bytes, which must not be changed.
-func (s *Store) File(ctx context.Context, notification string, a Attachment) ([]byte, error) {
-	name := fileBlob(notification, a.SHA256)
+func (s *Store) File(ctx context.Context, owner string, a Attachment) ([]byte, error) {
+	name := fileBlob(owner, a.SHA256)
 	if content, ok := s.files.get(name); ok {
 		return content, nil
 	}
@@ -147,13 +147,13 @@ func (s *Store) File(ctx context.Context, notification string, a Attachment) ([]
 }
 
 // DeleteFiles removes a notification's attachments.
-func (s *Store) DeleteFiles(ctx context.Context, notification string, files []Attachment) error {
+func (s *Store) DeleteFiles(ctx context.Context, owner string, files []Attachment) error {
 	if len(files) == 0 {
 		return nil
 	}
 	names := make([]string, len(files))
 	for i, a := range files {
-		names[i] = fileBlob(notification, a.SHA256)
+		names[i] = fileBlob(owner, a.SHA256)
 		s.files.remove(names[i])
 	}
 	return s.blobs.Delete(ctx, names)

@@ -29,6 +29,7 @@ type Distributor struct {
 	Routes   []Route
 	Gates    []Gate
 	Revision Revision
+	Recount  Recount
 	Policy   Policy
 	Log      *slog.Logger
 
@@ -79,7 +80,7 @@ func (d *Distributor) Handle(ctx context.Context, items []work.Item, report func
 
 	var firstErr error
 	for len(runs) > 0 {
-		ended := []*run{<-finished}
+		ended := []*run{d.await(ctx, runs, finished)}
 		for range len(finished) {
 			ended = append(ended, <-finished)
 		}
@@ -92,6 +93,20 @@ func (d *Distributor) Handle(ctx context.Context, items []work.Item, report func
 		}
 	}
 	return firstErr
+}
+
+// await returns the next run to end, and keeps the counts of the others live meanwhile.
+func (d *Distributor) await(ctx context.Context, runs map[string]*run, finished <-chan *run) *run {
+	for {
+		select {
+		case r := <-finished:
+			return r
+		case <-time.After(recountEvery):
+			for chunk := range runs {
+				_ = d.Recount(ctx, chunk) // the one at the end of the run must succeed
+			}
+		}
+	}
 }
 
 // dispatch hands what can go now to the providers' stations. After an error, nothing has been handed over.
@@ -131,7 +146,9 @@ func (d *Distributor) load(ctx context.Context, runs map[string]*run) error {
 	}
 	for id, chunk := range chunks {
 		d.Content.Release(id)
-		if runs[id].composer, err = content.NewComposer(ctx, d.Catalog, chunk); err != nil {
+		if runs[id].composer, err = d.Content.Composer(ctx, d.Catalog, chunk); ReasonOf(err) != "" {
+			runs[id].unusable = err
+		} else if err != nil {
 			return err
 		}
 	}
@@ -209,6 +226,9 @@ func (d *Distributor) conclude(ctx context.Context, runs []*run) error {
 		return err
 	}
 	for _, r := range runs {
+		if err := d.Recount(ctx, r.item.Subject); err != nil {
+			return err
+		}
 		if c := r.composer; c != nil && c.Plan.Sensitive && !c.Erased && r.err == nil && r.outcome() == (work.Outcome{}) {
 			if err := d.Content.Erase(ctx, c.Chunk); err != nil {
 				return err

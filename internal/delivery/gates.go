@@ -12,6 +12,8 @@ type Verdict struct {
 	Reason, Detail string
 	// WaitsFor names the condition that the message waits for. Without one, a reason means that it is skipped.
 	WaitsFor string
+	// Cancel ends it as cancelled rather than skipped.
+	Cancel bool
 }
 
 // Candidate is a message about to be claimed, with the provider that would take it.
@@ -52,21 +54,28 @@ type RecipientGate struct {
 
 // Check implements Gate.
 func (g RecipientGate) Check(ctx context.Context, candidates []*Candidate) error {
-	var refs []directory.Ref
+	byUnit := map[string][]*Candidate{}
 	for _, c := range candidates {
 		if c.InDirectory {
-			refs = append(refs, c.Recipient)
+			byUnit[c.BusinessUnit] = append(byUnit[c.BusinessUnit], c)
 		}
 	}
-	active, err := g.People.ActiveIn(ctx, refs)
-	for _, c := range candidates {
-		if c.InDirectory && err == nil {
-			if isActive, present := active[directory.Membership{Ref: c.Recipient, Unit: c.BusinessUnit}]; !present {
+	for unit, members := range byUnit {
+		refs := make([]directory.Ref, len(members))
+		for i, c := range members {
+			refs[i] = c.Recipient
+		}
+		active, err := g.People.ActiveIn(ctx, unit, refs)
+		if err != nil {
+			return err
+		}
+		for _, c := range members {
+			if isActive, present := active[c.Recipient]; !present {
 				c.Verdict.Reason = ReasonNotFound
 			} else if !isActive {
 				c.Verdict.Reason = ReasonInactive
 			}
 		}
 	}
-	return err
+	return nil
 }

@@ -5,6 +5,7 @@
 package delivery
 
 import (
+	"errors"
 	"strings"
 	"time"
 
@@ -49,6 +50,7 @@ const (
 	ReasonNoAddress          = "NO_ADDRESS"
 	ReasonInvalidAddress     = "INVALID_ADDRESS"
 	ReasonChannelUnavailable = "CHANNEL_UNAVAILABLE"
+	ReasonDuplicate          = "DUPLICATE_DESTINATION"
 	ReasonHeld               = "HELD"
 	ReasonNoProvider         = "NO_PROVIDER"
 	ReasonNoSender           = "NO_SENDER"
@@ -61,6 +63,17 @@ const (
 	ReasonConflict           = "VERSION_CONFLICT"
 	ReasonOperator           = "BY_OPERATOR"
 )
+
+// ReasonOf names stored content that cannot be used. For any other error, which may pass, it returns "".
+func ReasonOf(err error) string {
+	switch {
+	case errors.Is(err, content.ErrMissing):
+		return ReasonContentMissing
+	case errors.Is(err, content.ErrAltered):
+		return ReasonConflict
+	}
+	return ""
+}
 
 // Message is the record of one recipient on one channel.
 type Message struct {
@@ -79,14 +92,32 @@ type Message struct {
 
 // Identity is the part of a message that a retry must reproduce exactly.
 type Identity struct {
-	BusinessUnit string          `json:"businessUnit"`
-	Notification string          `json:"notification"`
-	Type         string          `json:"type"`
-	Recipient    directory.Ref   `json:"recipient"`
-	Source       content.Source  `json:"source"`
-	Channel      catalog.Channel `json:"channel"`
-	Template     string          `json:"template,omitempty" doc:"The text used and its version, such as invoice-issued@3."`
-	Locale       string          `json:"locale,omitempty"`
+	BusinessUnit string `json:"businessUnit"`
+	Origin
+	Type      string          `json:"type,omitempty"`
+	Recipient directory.Ref   `json:"recipient"`
+	Source    content.Source  `json:"source"`
+	Channel   catalog.Channel `json:"channel"`
+	Template  string          `json:"template,omitempty" doc:"The text used and its version, such as invoice-issued@3."`
+	Locale    string          `json:"locale,omitempty"`
+}
+
+// CampaignPrefix begins the id of every campaign, and of no notification.
+const CampaignPrefix = "cmp_"
+
+// Origin is what a message was made for: a notification or a campaign.
+type Origin struct {
+	Notification string `json:"notification,omitempty" format:"id"`
+	Campaign     string `json:"campaign,omitempty" format:"id"`
+}
+
+// OriginOf reads the id of a message or a chunk.
+func OriginOf(id string) Origin {
+	owner, _, _ := strings.Cut(id, "-")
+	if strings.HasPrefix(owner, CampaignPrefix) {
+		return Origin{Campaign: owner}
+	}
+	return Origin{Notification: owner}
 }
 
 // State is the part of a message that changes.
@@ -126,6 +157,11 @@ func MessageID(chunk string, of Identity) string {
 	source := of.Source.String()
 	return chunk + "-" + key.Derive(of.BusinessUnit, source)[:partitionLength] +
 		key.Derive(of.Notification, of.Recipient.String(), source, string(of.Channel))[:rowLength]
+}
+
+// CampaignMessageID derives the id of a campaign's message, whose partition is its chunk.
+func CampaignMessageID(chunk string, of Identity, destination string) string {
+	return chunk + "-" + key.Derive(of.Campaign, of.Recipient.String(), strings.ToLower(destination), string(of.Channel))
 }
 
 // Chunk returns the id of the chunk that the message was made from.

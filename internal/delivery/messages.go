@@ -23,12 +23,14 @@ type Messages struct {
 	Content *content.Store
 	Catalog *catalog.Catalog
 	Ready   *work.List
+	Recount Recount
 }
 
 // Content is a message as its recipient sees it.
 type Content struct {
 	render.Output
 	Attachments []content.Attachment `json:"attachments,omitempty"`
+	fileOwner   string
 }
 
 // Trace is a message with its whole story.
@@ -53,6 +55,9 @@ func (f *Filter) resolve(who access.Principal) error {
 	}
 	if _, ok := directory.ParseRef(f.Recipient); f.Recipient != "" && !ok {
 		return problem.Invalid("recipient", "must be a kind and an id, such as account:7")
+	}
+	if f.Notification != "" && f.Campaign != "" {
+		return problem.Invalid("campaign", "a message has a notification or a campaign, never both")
 	}
 	// A plus sign that was not escaped in a query arrives as a space.
 	if email, err := address.Email(strings.ReplaceAll(strings.TrimSpace(f.Address), " ", "+")); err == nil {
@@ -81,7 +86,7 @@ func (m *Messages) Trace(ctx context.Context, who access.Principal, id string) (
 	}
 	trace := &Trace{Message: *message, Attempts: append([]Attempt{}, message.Attempts...)}
 	trace.Content, err = m.contentOf(ctx, message)
-	if _, unrenderable := errors.AsType[*render.Failure](err); unrenderable || problem.Is(err, problem.CodeNotFound) {
+	if _, unrenderable := errors.AsType[*render.Failure](err); unrenderable || ReasonOf(err) != "" || problem.Is(err, problem.CodeNotFound) {
 		return trace, nil
 	}
 	return trace, err
@@ -98,7 +103,7 @@ func (m *Messages) contentOf(ctx context.Context, message *Message) (*Content, e
 	if chunk == nil {
 		return nil, cmp.Or[error](err, none)
 	}
-	composer, err := content.NewComposer(ctx, m.Catalog, chunk)
+	composer, err := m.Content.Composer(ctx, m.Catalog, chunk)
 	if err != nil {
 		return nil, err
 	}
@@ -106,7 +111,7 @@ func (m *Messages) contentOf(ctx context.Context, message *Message) (*Content, e
 	if err != nil {
 		return nil, err
 	}
-	return &Content{Output: output, Attachments: composer.Attachments(message.Position, message.Channel)}, nil
+	return &Content{Output: output, Attachments: composer.Attachments(message.Position, message.Channel), fileOwner: chunk.Plan.FileOwner()}, nil
 }
 
 // Attachment returns one of a message's files, counted from zero.
@@ -119,6 +124,6 @@ func (m *Messages) Attachment(ctx context.Context, who access.Principal, id stri
 		return File{}, problem.NotFound("attachment %d of message %q", index, id)
 	}
 	file := File{Attachment: trace.Content.Attachments[index]}
-	file.Content, err = m.Content.File(ctx, trace.Notification, file.Attachment)
+	file.Content, err = m.Content.File(ctx, trace.Content.fileOwner, file.Attachment)
 	return file, err
 }

@@ -1,21 +1,16 @@
 package delivery
 
 import (
+	"cmp"
 	"context"
-	"math"
 	"slices"
-	"time"
 
 	"github.com/tidings/tidings/internal/access"
 	"github.com/tidings/tidings/internal/content"
-	"github.com/tidings/tidings/internal/key"
 	"github.com/tidings/tidings/internal/page"
 	"github.com/tidings/tidings/internal/problem"
 	"github.com/tidings/tidings/internal/work"
 )
-
-// changeWindow is how long an operator's change may take before its row falls due unprompted.
-const changeWindow = 30 * time.Second
 
 // Selection is the messages that a bulk action is for.
 type Selection struct {
@@ -116,31 +111,26 @@ func (m *Messages) actOnAll(ctx context.Context, who access.Principal, s Selecti
 	}
 }
 
-// act gives each chunk a row of its own before its messages change, so that none is ever pending
-// without one. The rows wait until the change is stored, or long enough that it never will be.
-func (m *Messages) act(ctx context.Context, messages []*Message, a action) (int, error) {
-	change, deadline := "change:"+key.New(), time.Now().Add(changeWindow)
+// act gives each chunk a row of its own before its messages change, so that none is ever pending without one.
+func (m *Messages) act(ctx context.Context, messages []*Message, a action) (changed int, err error) {
 	perChunk := map[string]int{}
 	var items []work.Item
 	for _, message := range messages {
 		if perChunk[message.Chunk()]++; perChunk[message.Chunk()] == 1 {
-			items = append(items, work.Item{
-				Flow: work.Flow{Unit: message.BusinessUnit}, Key: change + ":" + message.Chunk(),
-				Stage: work.Deliver, Subject: message.Chunk(), NotBefore: deadline, WaitsFor: change,
-			})
+			items = append(items, work.Item{Flow: work.Flow{Unit: message.BusinessUnit, Lane: work.Bulk}, Stage: work.Deliver, Subject: message.Chunk()})
 		}
 	}
-	for i := range items {
-		items[i].Lane = work.LaneFor(perChunk[items[i].Subject])
+	for i, item := range items {
+		if OriginOf(item.Subject).Campaign == "" {
+			items[i].Lane = work.LaneFor(perChunk[item.Subject])
+		}
 	}
-	if err := m.Ready.Add(ctx, items...); err != nil {
-		return 0, err
-	}
-	inTime, cancel := context.WithDeadline(ctx, deadline.Add(-changeWindow/2))
-	defer cancel()
-	changed, err := commitAll(inTime, m.Store, messages, a.apply)
-	if err != nil {
-		return changed, err
-	}
-	return changed, m.Ready.Wake(ctx, change, math.MaxInt32)
+	err = m.Ready.AddAround(ctx, items, func(ctx context.Context) (err error) {
+		changed, err = commitAll(ctx, m.Store, messages, a.apply)
+		for chunk := range perChunk {
+			err = cmp.Or(err, m.Recount(ctx, chunk))
+		}
+		return err
+	})
+	return changed, err
 }

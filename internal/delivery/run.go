@@ -13,6 +13,8 @@ import (
 const (
 	// busyPause is the wait of an item whose chunk this process is already delivering.
 	busyPause = 250 * time.Millisecond
+	// recountEvery is how far the counts of a chunk that is being sent may lag.
+	recountEvery = 300 * time.Millisecond
 	// claimPoll is how often a message claimed elsewhere is looked at, as its holder may leave it to be retried.
 	claimPoll = 5 * time.Second
 )
@@ -20,7 +22,8 @@ const (
 // run is one pass over a chunk's pending messages.
 type run struct {
 	item     work.Item
-	composer *content.Composer // nil when the chunk is missing
+	composer *content.Composer // nil when the content cannot be used
+	unusable error
 	jobs     []*job
 	finished chan<- *run
 	open     atomic.Int64
@@ -47,6 +50,8 @@ func (r *run) start(stations []*station) {
 	for _, j := range r.jobs {
 		switch {
 		case !j.due || j.Verdict != Verdict{}:
+		case r.unusable != nil:
+			j.failure = Verdict{Reason: ReasonOf(r.unusable), Detail: r.unusable.Error()}
 		case r.composer == nil || j.Position >= len(r.composer.Targets):
 			j.failure = Verdict{Reason: ReasonContentMissing, Detail: "the frozen plan is missing or was erased"}
 		default:
@@ -84,6 +89,8 @@ func (j *job) conclusion() transition {
 		return end(Failed, j.failure.Reason, j.failure.Detail)
 	case j.Verdict.WaitsFor != "":
 		return explain(j.Verdict.Reason, j.Verdict.Detail)
+	case j.Verdict.Cancel:
+		return end(Cancelled, j.Verdict.Reason, j.Verdict.Detail)
 	case j.Verdict.Reason != "":
 		return end(Skipped, j.Verdict.Reason, j.Verdict.Detail)
 	}

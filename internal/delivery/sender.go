@@ -129,7 +129,7 @@ func (s *sender) prepare(j *job) (*Outgoing, error) {
 
 func (s *sender) attach(out *Outgoing, j *job) error {
 	for _, a := range j.run.composer.Attachments(j.Position, j.Channel) {
-		bytes, err := s.distributor.Content.File(s.ctx, j.Notification, a)
+		bytes, err := s.distributor.Content.File(s.ctx, j.run.composer.Plan.FileOwner(), a)
 		if err != nil {
 			return err
 		}

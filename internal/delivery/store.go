@@ -1,6 +1,7 @@
 package delivery
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -23,27 +24,53 @@ type Store interface {
 	Get(ctx context.Context, ids []string) (map[string]*Message, error)
 	// Pending returns the messages of the chunks whose status is pending.
 	Pending(ctx context.Context, chunks []string) ([]*Message, error)
-	// Count tallies a notification's messages from their rows.
-	Count(ctx context.Context, notification string) (map[Status]int, error)
-	// List returns the newest first, or those of one notification by id.
+	// Count tallies the messages of a notification or a chunk from their rows, in the order of Count's fields.
+	Count(ctx context.Context, id string) ([]Count, error)
+	// List returns the newest first, or by id when the filter has a Prefix.
 	List(ctx context.Context, f Filter, p page.Request) (page.Of[*Message], error)
 }
 
 // Filter selects messages. All that it names must match.
 type Filter struct {
-	BusinessUnit string          `json:"businessUnit,omitempty" format:"id"`
-	Notification string          `json:"notification,omitempty" format:"id"`
-	Source       string          `json:"source,omitempty" maxLength:"257" doc:"Such as invoice:42."`
-	Recipient    string          `json:"recipient,omitempty" maxLength:"300" doc:"Such as account:7."`
-	Address      string          `json:"address,omitempty" maxLength:"300" doc:"An email address in any letter case, or a phone number."`
-	Status       Status          `json:"status,omitempty" enum:"created,sending,retry_ready,sent_to_provider,delivered,opened,bounced,failed,uncertain,skipped,cancelled"`
-	Type         string          `json:"type,omitempty" format:"id"`
-	Channel      catalog.Channel `json:"channel,omitempty" enum:"email,sms,inApp"`
-	Provider     string          `json:"provider,omitempty" format:"id"`
-	Reason       string          `json:"reason,omitempty" format:"id"`
-	From         time.Time       `json:"from,omitzero" doc:"Created at or after."`
-	To           time.Time       `json:"to,omitzero" doc:"Created before."`
+	BusinessUnit string `json:"businessUnit,omitempty" format:"id"`
+	Origin
+	Chunk     string          `json:"-"`
+	Source    string          `json:"source,omitempty" maxLength:"257" doc:"Such as invoice:42."`
+	Recipient string          `json:"recipient,omitempty" maxLength:"300" doc:"Such as account:7."`
+	Address   string          `json:"address,omitempty" maxLength:"300" doc:"An email address in any letter case, or a phone number."`
+	Status    Status          `json:"status,omitempty" enum:"created,sending,retry_ready,sent_to_provider,delivered,opened,bounced,failed,uncertain,skipped,cancelled"`
+	Type      string          `json:"type,omitempty" format:"id"`
+	Channel   catalog.Channel `json:"channel,omitempty" enum:"email,sms,inApp"`
+	Provider  string          `json:"provider,omitempty" format:"id"`
+	Reason    string          `json:"reason,omitempty" format:"id"`
+	From      time.Time       `json:"from,omitzero" doc:"Created at or after."`
+	To        time.Time       `json:"to,omitzero" doc:"Created before."`
 }
+
+// Prefix returns what the ids of the messages begin with, before a dash, if the filter says.
+func (f Filter) Prefix() string { return cmp.Or(f.Chunk, f.Notification, f.Campaign) }
+
+// Count is how many messages stand alike.
+type Count struct {
+	Channel  catalog.Channel `json:"channel"`
+	Status   Status          `json:"status"`
+	Reason   string          `json:"reason,omitempty"`
+	Messages int             `json:"messages"`
+}
+
+// ByStatus adds up counts, and also returns how many of the messages are settled.
+func ByStatus(counts []Count) (sums map[Status]int, settled int) {
+	sums = map[Status]int{}
+	for _, c := range counts {
+		if sums[c.Status] += c.Messages; !c.Status.Pending() {
+			settled += c.Messages
+		}
+	}
+	return sums, settled
+}
+
+// Recount is told of a chunk whose messages have changed, while the chunk still has a row in the ready list.
+type Recount func(ctx context.Context, chunk string) error
 
 // step is a transition waiting to be stored.
 type step struct {
@@ -127,11 +154,11 @@ func commitInBatches(ctx context.Context, store Store, steps []*step) error {
 	return nil
 }
 
-// StopChunk fails the messages of a chunk that have not been claimed. An operator may still retry them.
-func StopChunk(ctx context.Context, store Store, chunk, reason, detail string) error {
+// StopChunk fails or cancels the messages of a chunk that have not been claimed. An operator may still retry them.
+func StopChunk(ctx context.Context, store Store, chunk string, status Status, reason, detail string) error {
 	pending, err := store.Pending(ctx, []string{chunk})
 	if err == nil {
-		_, err = commitAll(ctx, store, pending, end(Failed, reason, detail))
+		_, err = commitAll(ctx, store, pending, end(status, reason, detail))
 	}
 	return err
 }

@@ -229,10 +229,17 @@ func TestAnAcceptanceNeverUndoesAReceipt(t *testing.T) {
 // Stored ids depend on this value: if it changed, a replay would send everything again.
 func TestMessageIDNeverChanges(t *testing.T) {
 	id := MessageID(content.ChunkID("n1", 2), Identity{
-		BusinessUnit: "north", Notification: "n1", Channel: catalog.Email,
+		BusinessUnit: "north", Origin: Origin{Notification: "n1"}, Channel: catalog.Email,
 		Recipient: directory.Ref{Kind: directory.Account, ID: "7"}, Source: content.Source{Type: "invoice", ID: "42"},
 	})
 	if want := "n1-2-x4m9qmcexntm32082pzr1a5nhb39"; id != want || (&Message{ID: id}).Chunk() != "n1-2" {
+		t.Errorf("got %s, want %s", id, want)
+	}
+}
+
+func TestCampaignMessageIDNeverChanges(t *testing.T) {
+	of := Identity{Origin: Origin{Campaign: "cmp_1"}, Channel: catalog.Email, Recipient: directory.Ref{Kind: directory.Account, ID: "7"}}
+	if id, want := CampaignMessageID("cmp_1-2", of, "B@example.com"), "cmp_1-2-sg4z5vs3nbkqm44sajafh7w4"; id != want || OriginOf(id) != of.Origin {
 		t.Errorf("got %s, want %s", id, want)
 	}
 }

@@ -18,20 +18,39 @@ type Store interface {
 	Site(ctx context.Context, unit, id string) (*Site, error)
 	Sites(ctx context.Context, unit string, p page.Request) (page.Of[Site], error)
 
-	// ChangeRecipient stores what change makes of the present recipient, with no other change in between.
-	// Nil means absent, both ways.
-	ChangeRecipient(ctx context.Context, ref Ref, change func(present *Recipient) (*Recipient, error)) error
+	// ChangeRecipients stores, all or none, what change makes of the recipients that match, with no other change in between.
+	// Someone who is removed, or leaves a business unit, also leaves its groups.
+	ChangeRecipients(ctx context.Context, m Match, change func(present map[Ref]*Recipient) (Changes, error)) error
 	// Recipients leaves out those that are absent.
 	Recipients(ctx context.Context, refs []Ref) (map[Ref]*Recipient, error)
-	// ActiveIn says, for each business unit of each recipient that exists, whether the recipient is active.
-	ActiveIn(ctx context.Context, refs []Ref) (map[Membership]bool, error)
+	// ActiveIn says of those that belong to a business unit whether they are active.
+	ActiveIn(ctx context.Context, unit string, refs []Ref) (map[Ref]bool, error)
+	// ListRecipients goes by kind and id.
 	ListRecipients(ctx context.Context, f Filter, p page.Request) (page.Of[*Recipient], error)
+
+	PutGroup(ctx context.Context, g Group) error
+	// DeleteGroup leaves its members in the directory.
+	DeleteGroup(ctx context.Context, unit, id string) error
+	Group(ctx context.Context, unit, id string) (*Group, error)
+	// Groups lists one business unit's, or with none, all.
+	Groups(ctx context.Context, unit string, p page.Request) (page.Of[Group], error)
+	// Members returns the first of those who are in any of the groups and come after a recipient, by kind and id.
+	Members(ctx context.Context, unit string, groups []string, after Ref, limit int) ([]*Recipient, error)
 }
 
-// Membership is a recipient's place in one business unit.
-type Membership struct {
-	Ref  Ref
-	Unit string
+// Match finds the recipients that have any of these ids or addresses. Letter case does not matter in an email address.
+type Match struct {
+	Refs           []Ref
+	Emails, Phones []string
+}
+
+// Changes is a write to recipients. Each one that is put, and exists, must have been matched, and is put once.
+type Changes struct {
+	Put    []*Recipient
+	Remove []Ref
+	// Group, if one is given, is made if it is absent.
+	Group       Group
+	Join, Leave []Ref
 }
 
 // Directory checks every read and write against the caller's reach.

@@ -29,6 +29,11 @@ type Ref struct {
 // String gives the form account:7.
 func (r Ref) String() string { return string(r.Kind) + ":" + r.ID }
 
+// Compare gives the order of lists and plans.
+func (r Ref) Compare(other Ref) int {
+	return cmp.Or(cmp.Compare(r.Kind, other.Kind), cmp.Compare(r.ID, other.ID))
+}
+
 // OrAccount fills in the default kind.
 func (r Ref) OrAccount() Ref { return Ref{Kind: cmp.Or(r.Kind, Account), ID: r.ID} }
 
@@ -41,8 +46,8 @@ func ParseRef(text string) (Ref, bool) {
 
 // Recipient is someone who can be told things.
 type Recipient struct {
-	Kind          Kind         `json:"kind,omitempty" readOnly:"true"`
-	ID            string       `json:"id,omitempty" format:"id" readOnly:"true"`
+	Kind          Kind         `json:"kind,omitempty" enum:"account,employee,enterprise-user,attendee,contact" doc:"A path's kind and id win over these."`
+	ID            string       `json:"id,omitempty" format:"id"`
 	Name          string       `json:"name,omitempty" maxLength:"300"`
 	Email         string       `json:"email,omitempty"`
 	Phone         string       `json:"phone,omitempty" maxLength:"50"`
@@ -77,10 +82,4 @@ func Withdraws(before, after *Recipient) bool {
 	}
 	return after == nil || !after.Active ||
 		slices.ContainsFunc(before.BusinessUnits, func(unit string) bool { return !after.In(unit) })
-}
-
-// Filter narrows a list of recipients.
-type Filter struct {
-	BusinessUnit string `json:"businessUnit,omitempty" format:"id"`
-	Kind         Kind   `json:"kind,omitempty" enum:"account,employee,enterprise-user,attendee,contact"`
 }

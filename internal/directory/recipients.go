@@ -14,24 +14,54 @@ import (
 
 // PutRecipient makes or replaces a recipient.
 func (d *Directory) PutRecipient(ctx context.Context, who access.Principal, r *Recipient) error {
+	return d.put(ctx, who, []*Recipient{r}, func(int) string { return "" })
+}
+
+// PutRecipients makes or replaces all of the recipients, or none.
+func (d *Directory) PutRecipients(ctx context.Context, who access.Principal, recipients []*Recipient) error {
+	return d.put(ctx, who, recipients, func(i int) string { return problem.Item("items", i) })
+}
+
+func (d *Directory) put(ctx context.Context, who access.Principal, recipients []*Recipient, fieldOf func(int) string) error {
+	refs := make([]Ref, len(recipients))
+	for i, r := range recipients {
+		if err := d.prepare(ctx, who, r); err != nil {
+			return problem.Within(fieldOf(i), err)
+		}
+		if refs[i] = r.Ref(); slices.Contains(refs[:i], refs[i]) {
+			return problem.Invalid(fieldOf(i)+".id", "%s is given twice", refs[i])
+		}
+	}
+	return d.store.ChangeRecipients(ctx, Match{Refs: refs}, func(present map[Ref]*Recipient) (Changes, error) {
+		for i, ref := range refs {
+			if err := MayWrite(who, present[ref]); err != nil {
+				return Changes{}, problem.Within(fieldOf(i), err)
+			}
+		}
+		return Changes{Put: recipients}, nil
+	})
+}
+
+func (d *Directory) prepare(ctx context.Context, who access.Principal, r *Recipient) error {
+	if r.Kind = r.Ref().OrAccount().Kind; r.ID == "" {
+		return problem.Invalid("id", "is required")
+	}
 	region, err := d.placeInUnits(ctx, who, r)
 	if err != nil {
 		return err
 	}
+	return cmp.Or(r.Normalise(region), d.checkLinks(ctx, who, r))
+}
+
+// Normalise gives the recipient's fields their one spelling. Region is that of a phone number with no country code.
+func (r *Recipient) Normalise(region string) error {
 	r.Email, r.Phone = strings.TrimSpace(r.Email), strings.TrimSpace(r.Phone)
-	err = cmp.Or(
+	return cmp.Or(
 		normalise("email", &r.Email, address.Email),
 		normalise("phone", &r.Phone, func(text string) (string, error) { return address.Phone(text, region) }),
 		normalise("locale", &r.Locale, Locale),
 		normalise("timeZone", &r.TimeZone, zoneName),
-		d.checkLinks(ctx, who, r),
 	)
-	if err != nil {
-		return err
-	}
-	return d.store.ChangeRecipient(ctx, r.Ref(), func(present *Recipient) (*Recipient, error) {
-		return r, mayWrite(who, present)
-	})
 }
 
 // placeInUnits settles the recipient's business units, and returns the first phone region among them.
@@ -63,9 +93,7 @@ func (d *Directory) placeInUnits(ctx context.Context, who access.Principal, r *R
 
 // checkLinks lets a link point to someone not yet stored, since hosts sync in any order.
 func (d *Directory) checkLinks(ctx context.Context, who access.Principal, r *Recipient) error {
-	for i, link := range r.Links {
-		r.Links[i] = link.OrAccount()
-	}
+	defaultKinds(r.Links)
 	if who.IsInstallation() || len(r.Links) == 0 {
 		return nil
 	}
@@ -78,7 +106,8 @@ func (d *Directory) checkLinks(ctx context.Context, who access.Principal, r *Rec
 	return err
 }
 
-func mayWrite(who access.Principal, present *Recipient) error {
+// MayWrite refuses a change to a recipient that is not the caller's alone. One that is absent is anyone's to make.
+func MayWrite(who access.Principal, present *Recipient) error {
 	if present != nil && slices.ContainsFunc(present.BusinessUnits, func(unit string) bool { return !who.Sees(unit) }) {
 		return who.RequireInstallation("change a recipient that is not this business unit's alone")
 	}
@@ -87,11 +116,11 @@ func mayWrite(who access.Principal, present *Recipient) error {
 
 // DeleteRecipient removes a recipient. Its messages stay on record.
 func (d *Directory) DeleteRecipient(ctx context.Context, who access.Principal, ref Ref) error {
-	return d.store.ChangeRecipient(ctx, ref, func(present *Recipient) (*Recipient, error) {
-		if !isVisible(who, present) {
-			return nil, problem.NotFound("recipient %s", ref)
+	return d.store.ChangeRecipients(ctx, Match{Refs: []Ref{ref}}, func(present map[Ref]*Recipient) (Changes, error) {
+		if !isVisible(who, present[ref]) {
+			return Changes{}, problem.NotFound("recipient %s", ref)
 		}
-		return nil, mayWrite(who, present)
+		return Changes{Remove: []Ref{ref}}, MayWrite(who, present[ref])
 	})
 }
 
@@ -107,7 +136,8 @@ func (d *Directory) Recipient(ctx context.Context, who access.Principal, ref Ref
 // Recipients lists what the caller may see of the recipients that match.
 func (d *Directory) Recipients(ctx context.Context, who access.Principal, f Filter, p page.Request) (page.Of[*Recipient], error) {
 	var err error
-	if f.BusinessUnit, err = who.Narrow(f.BusinessUnit); err != nil {
+	f.BusinessUnit, err = who.Narrow(f.BusinessUnit)
+	if err = cmp.Or(err, f.check()); err != nil {
 		return page.Of[*Recipient]{}, err
 	}
 	listed, err := d.store.ListRecipients(ctx, f, p)

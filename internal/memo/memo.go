@@ -1,13 +1,18 @@
 // Package memo remembers the results of slow look-ups.
 package memo
 
-import "sync"
+import (
+	"cmp"
+	"sync"
+)
 
-const capacity = 4096
+const defaultCapacity = 4096
 
 // Map remembers values that never change under their key, and starts afresh when it is full.
 // The zero value is ready to use.
 type Map[K comparable, V any] struct {
+	Capacity int
+
 	mu     sync.Mutex
 	values map[K]V
 }
@@ -24,7 +29,7 @@ func (m *Map[K, V]) Get(key K, build func() (V, error)) (V, error) {
 	if err == nil {
 		m.mu.Lock()
 		defer m.mu.Unlock()
-		if m.values == nil || len(m.values) >= capacity {
+		if m.values == nil || len(m.values) >= cmp.Or(m.Capacity, defaultCapacity) {
 			m.values = map[K]V{}
 		}
 		m.values[key] = value

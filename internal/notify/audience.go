@@ -49,6 +49,19 @@ func (p *Pipeline) lookUp(ctx context.Context, drafts []*draft) (people, error) 
 	return found, err
 }
 
+// Targets returns whom the entries reach about one source, by kind and id.
+func (p *Pipeline) Targets(ctx context.Context, plan *content.Plan, source content.Source, entries []Entry) ([]content.Target, error) {
+	request := &Request{Source: source, To: entries}
+	known, err := p.lookUp(ctx, []*draft{{Notification: &Notification{Request: request}}})
+	if err != nil {
+		return nil, err
+	}
+	if isTooWide(request, known) {
+		return nil, problem.Invalid("to", "its links lead to too many people")
+	}
+	return targetsOf(request, plan, catalog.Setting{}, known), nil
+}
+
 // isTooWide reports whether following a request's links would multiply it past what a plan may hold.
 func isTooWide(request *Request, known people) bool {
 	const maxTargets, maxCopiedBytes = 100_000, 128 << 20
@@ -101,10 +114,7 @@ func targetsOf(request *Request, plan *content.Plan, setting catalog.Setting, kn
 // compareTargets gives an order that does not depend on who else is there, so that
 // an interrupted plan can go on after the last target that it stored.
 func compareTargets(a, b content.Target) int {
-	return cmp.Or(
-		cmp.Compare(a.Recipient.Kind, b.Recipient.Kind), cmp.Compare(a.Recipient.ID, b.Recipient.ID),
-		cmp.Compare(a.Source.Type, b.Source.Type), cmp.Compare(a.Source.ID, b.Source.ID),
-	)
+	return cmp.Or(a.Recipient.Compare(b.Recipient), cmp.Compare(a.Source.Type, b.Source.Type), cmp.Compare(a.Source.ID, b.Source.ID))
 }
 
 func (a *audience) addEntry(e *Entry) {
@@ -154,10 +164,7 @@ func (a *audience) stored(ref directory.Ref) content.Target {
 	case !r.Active:
 		return content.Target{Recipient: ref, Skip: delivery.ReasonInactive}
 	default:
-		return content.Target{
-			Recipient: ref, InDirectory: true, Name: r.Name, Email: r.Email, Phone: r.Phone,
-			Locale: r.Locale, TimeZone: r.TimeZone, Attributes: r.Attributes,
-		}
+		return content.TargetOf(r)
 	}
 }
 
@@ -179,7 +186,7 @@ func withOwnDetails(t content.Target, e *Entry, region string) content.Target {
 func (a *audience) about(t content.Target, e *Entry) content.Target {
 	t.Source = cmp.Or(e.Source, a.source, ownSource(t))
 	if t.Skip == "" {
-		t.Data, t.Attachments = e.Data, attachmentsOf(e.Attachments)
+		t.Data, t.Attachments = e.Data, AttachmentsOf(e.Attachments)
 	}
 	return t
 }

@@ -63,16 +63,22 @@ func (p *Pipeline) DryRun(ctx context.Context, who access.Principal, request *Re
 	if result.Reason = drafts[0].skip; result.Reason != "" {
 		return result, nil
 	}
-	composer, err := content.NewComposer(ctx, p.Catalog, &content.Chunk{Plan: drafts[0].plan, Targets: drafts[0].targets})
+	composer, err := p.Content.Composer(ctx, p.Catalog, &content.Chunk{Plan: drafts[0].plan, Targets: drafts[0].targets})
 	if err != nil {
 		return result, err
 	}
-	candidates, err := p.Forecast.Forecast(ctx, messagesOf(composer))
 	result.Status = "ready"
-	shown := 0
-	for _, c := range candidates {
+	result.Items, err = p.Forecasts(ctx, composer)
+	return result, err
+}
+
+// Forecasts says what each target of a chunk would get now.
+func (p *Pipeline) Forecasts(ctx context.Context, composer *content.Composer) ([]Forecast, error) {
+	candidates, err := p.Forecast.Forecast(ctx, MessagesOf(composer))
+	forecasts, shown := make([]Forecast, len(candidates)), 0
+	for i, c := range candidates {
 		if ctx.Err() != nil {
-			return result, ctx.Err()
+			return nil, ctx.Err()
 		}
 		f := forecastOf(composer, c)
 		if f.Content != nil {
@@ -80,9 +86,9 @@ func (p *Pipeline) DryRun(ctx context.Context, who access.Principal, request *Re
 				f.Content = nil
 			}
 		}
-		result.Items = append(result.Items, f)
+		forecasts[i] = f
 	}
-	return result, err
+	return forecasts, err
 }
 
 func forecastOf(composer *content.Composer, c *delivery.Candidate) Forecast {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/tidings/tidings/internal/access"
 	"github.com/tidings/tidings/internal/catalog"
+	"github.com/tidings/tidings/internal/content"
 	"github.com/tidings/tidings/internal/delivery"
 	"github.com/tidings/tidings/internal/directory"
 	"github.com/tidings/tidings/internal/input"
@@ -54,12 +55,9 @@ func (p *Pipeline) Accept(ctx context.Context, who access.Principal, idempotency
 
 // draft turns a request into a notification, and returns the bytes of its attachments.
 func (p *Pipeline) draft(ctx context.Context, who access.Principal, idempotencyKey string, request *Request) (*Notification, map[string][]byte, error) {
-	unit, err := who.Unit(request.BusinessUnit)
-	if err == nil {
-		err = directory.New(p.People).RequireUnit(ctx, unit)
-	}
+	unit, err := directory.New(p.People).UnitNamed(ctx, who, request.BusinessUnit)
 	if err != nil {
-		return nil, nil, problem.Within("businessUnit", err)
+		return nil, nil, err
 	}
 	files, err := request.unpack()
 	if err != nil {
@@ -176,4 +174,23 @@ func (p *Pipeline) store(ctx context.Context, n *Notification, files map[string]
 	forScheduler := *n
 	reservation.Begin(&forScheduler)
 	return n, nil
+}
+
+// SendChunk makes a notification of a chunk that another producer has planned.
+func (p *Pipeline) SendChunk(ctx context.Context, c *content.Composer, source content.Source) (Summary, error) {
+	n := &Notification{
+		ID: c.Plan.Notification, BusinessUnit: c.Plan.Unit.ID, Source: source, Lane: work.LaneFor(len(c.Targets)), CreatedAt: c.Plan.FrozenAt,
+		Progress: Progress{Phase: Planned, Chunks: 1, Messages: len(c.Targets) * len(c.Kit.Type.Channels.List())},
+	}
+	if _, err := p.Content.Freeze(ctx, []*content.Chunk{c.Chunk}); err != nil {
+		return Summary{}, err
+	}
+	// The row comes first, as no sweep looks for a planned notification that lacks one.
+	item := n.item()
+	item.Stage, item.Subject = work.Generate, c.ID()
+	if err := p.Ready.Add(ctx, item); err != nil {
+		return Summary{}, err
+	}
+	_, err := p.Store.Ensure(ctx, n)
+	return n.summary(nil), err
 }

@@ -61,7 +61,8 @@ type Upload struct {
 	SHA256      string `json:"sha256,omitempty" hidden:"true"`
 }
 
-func attachmentsOf(uploads []Upload) []content.Attachment {
+// AttachmentsOf describes uploads that have been unpacked.
+func AttachmentsOf(uploads []Upload) []content.Attachment {
 	var described []content.Attachment
 	for _, u := range uploads {
 		described = append(described, content.Attachment{
@@ -73,9 +74,9 @@ func attachmentsOf(uploads []Upload) []content.Attachment {
 
 // allAttachments lists the files of the notification and of every entry.
 func (r *Request) allAttachments() []content.Attachment {
-	all := attachmentsOf(r.Attachments)
+	all := AttachmentsOf(r.Attachments)
 	for _, entry := range r.To {
-		all = append(all, attachmentsOf(entry.Attachments)...)
+		all = append(all, AttachmentsOf(entry.Attachments)...)
 	}
 	return all
 }
@@ -83,21 +84,22 @@ func (r *Request) allAttachments() []content.Attachment {
 // unpack checks what needs no catalog, and moves the attachments' bytes out of the request, by digest.
 func (r *Request) unpack() (map[string][]byte, error) {
 	files := map[string][]byte{}
-	shared, err := unpackUploads(r.Attachments, 0, files)
+	shared, err := UnpackUploads(r.Attachments, 0, files)
 	if err = cmp.Or(checkSource(r.Source), err); err != nil {
 		return nil, err
 	}
 	for i := range r.To {
 		entry := &r.To[i]
-		_, err := unpackUploads(entry.Attachments, shared, files)
-		if err = cmp.Or(entry.check(), checkSource(entry.Source), err); err != nil {
+		_, err := UnpackUploads(entry.Attachments, shared, files)
+		if err = cmp.Or(entry.Check(), checkSource(entry.Source), err); err != nil {
 			return nil, problem.Within(problem.Item("to", i), err)
 		}
 	}
 	return files, nil
 }
 
-func (e *Entry) check() error {
+// Check refuses an entry that names nobody, or says two things at once.
+func (e *Entry) Check() error {
 	switch {
 	case e.Via != "" && (e.ID == "" || e.hasOwnDetails()):
 		return problem.Invalid("via", "needs an id, and no name, email or phone: those would not be the linked people's")
@@ -114,8 +116,8 @@ func checkSource(s content.Source) error {
 	return nil
 }
 
-// unpackUploads returns size plus that of the uploads.
-func unpackUploads(uploads []Upload, size int, files map[string][]byte) (int, error) {
+// UnpackUploads checks uploads and moves their bytes to files, by digest. It returns size plus theirs.
+func UnpackUploads(uploads []Upload, size int, files map[string][]byte) (int, error) {
 	for i := range uploads {
 		u, field := &uploads[i], problem.Item("attachments", i)
 		if strings.ContainsFunc(u.Filename, unicode.IsControl) {

@@ -159,30 +159,37 @@ func (p *Pipeline) draftPlan(ctx context.Context, n *Notification) (*draft, erro
 	if err != nil {
 		return nil, err
 	}
-	unit, err := p.People.Unit(ctx, n.BusinessUnit)
-	if err != nil {
+	d := &draft{Notification: n, setting: setting, skip: skip}
+	if d.plan, err = p.PlanFor(ctx, n.BusinessUnit, n.Request.Site); err != nil {
 		return nil, err
 	}
-	d := &draft{Notification: n, setting: setting, skip: skip, plan: content.Plan{
-		Notification: n.ID, Unit: *unit, Site: directory.Site{ID: n.Request.Site}, Data: n.Request.Data,
-		Attachments: attachmentsOf(n.Request.Attachments), Sensitive: n.Sensitive, FrozenAt: delivery.Now(),
-	}}
+	d.plan.Notification, d.plan.Data, d.plan.Sensitive = n.ID, n.Request.Data, n.Sensitive
+	d.plan.Attachments = AttachmentsOf(n.Request.Attachments)
 	if n.Sensitive {
 		d.setting = catalog.Setting{} // whatever the type has become since
-	}
-	if n.Request.Site != "" {
-		site, err := p.People.Site(ctx, n.BusinessUnit, n.Request.Site)
-		if err != nil {
-			return nil, err
-		} else if site != nil {
-			d.plan.Site = *site
-		}
 	}
 	if t != nil {
 		d.plan.Sensitive = n.Sensitive || t.Sensitive
 		d.plan.Templates, err = p.Catalog.Pin(ctx, n.BusinessUnit, t)
 	}
 	return d, err
+}
+
+// PlanFor begins a plan with a business unit and one of its sites, as they are now.
+func (p *Pipeline) PlanFor(ctx context.Context, unitID, siteID string) (content.Plan, error) {
+	plan := content.Plan{Site: directory.Site{ID: siteID}, FrozenAt: delivery.Now()}
+	unit, err := p.People.Unit(ctx, unitID)
+	if err != nil {
+		return plan, err
+	}
+	if plan.Unit = *unit; siteID == "" {
+		return plan, nil
+	}
+	site, err := p.People.Site(ctx, unitID, siteID)
+	if site != nil {
+		plan.Site = *site
+	}
+	return plan, err
 }
 
 // freezeFirstChunks returns the first chunks that stand. One stored by an earlier pass wins, even over a skip.

@@ -49,17 +49,13 @@ func (p *Pipeline) summarise(ctx context.Context, n *Notification) (Summary, err
 	return n.summary(counts), err
 }
 
-func (n *Notification) summary(counts map[delivery.Status]int) Summary {
+func (n *Notification) summary(counts []delivery.Count) Summary {
 	s := Summary{
 		ID: n.ID, Status: StatusProcessing, Reason: n.Reason, Detail: n.Detail, Type: n.Type, BusinessUnit: n.BusinessUnit,
-		Source: n.Source, CreatedAt: n.CreatedAt, SendAt: n.SendAt, Counts: map[delivery.Status]int{},
+		Source: n.Source, CreatedAt: n.CreatedAt, SendAt: n.SendAt,
 	}
-	settled := 0
-	for status, count := range counts {
-		if s.Counts[status] = count; !status.Pending() {
-			settled += count
-		}
-	}
+	var settled int
+	s.Counts, settled = delivery.ByStatus(counts)
 	switch {
 	case n.Phase == Skipped || n.Phase == Failed:
 		s.Status = string(n.Phase)

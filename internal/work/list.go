@@ -17,14 +17,18 @@ import (
 // DefaultLease is how long a dead worker's items stay untouched.
 const DefaultLease = 5 * time.Second
 
-// gatherTime is how long a busy list lets rows gather. Large batches cost far less for each row.
-const gatherTime = 40 * time.Millisecond
+// Once busyBatch rows come at a time, the list lets them gather for gatherTime. Large batches cost far less for each row.
+const (
+	busyBatch  = 8
+	gatherTime = 40 * time.Millisecond
+)
 
 // limits bound the items that one process has out, in all and for one business unit.
-// A bulk item is up to a thousand messages.
+// Outside the first lane, an item is up to a thousand messages.
 var limits = [Lanes]struct{ total, perUnit, batch int }{
 	Transactional: {total: 4096, perUnit: 2048, batch: 200},
 	Bulk:          {total: 8, perUnit: 3, batch: 1},
+	Campaign:      {total: 12, perUnit: 3, batch: 1},
 }
 
 // batch is what travels on the queue.
@@ -152,7 +156,7 @@ func (l *List) pump(ctx context.Context, start func([]Item)) {
 			leased, err = l.handOut(ctx, wanted, now)
 			handled += leased
 		}
-		if handled > 1 && handled < limits[Transactional].batch {
+		if handled >= busyBatch && handled < limits[Transactional].batch {
 			Pause(ctx, gatherTime)
 		}
 		if err != nil && ctx.Err() == nil {

@@ -21,6 +21,13 @@ const (
 	Deliver  Stage = "deliver"
 )
 
+// The stages of other work.
+const (
+	PlanCampaign     Stage = "plan-campaign"
+	GenerateCampaign Stage = "generate-campaign"
+	Import           Stage = "import"
+)
+
 // Lane keeps large work out of the way of small. A lower lane goes first.
 type Lane int
 
@@ -28,6 +35,7 @@ type Lane int
 const (
 	Transactional Lane = iota
 	Bulk
+	Campaign
 	Lanes = iota // how many there are
 )
 

@@ -2,16 +2,19 @@ package main
 
 import (
 	"cmp"
+	"fmt"
 	"net/smtp"
 	"strings"
 	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/errgroup"
+
+	"github.com/tidings/tidings/test/harness"
 )
 
 // baseline returns the rate of a bare net/smtp loop: one ready 4.5 KB message over 64 connections.
-func baseline(to *sink, count int) (float64, error) {
+func baseline(to *harness.Sink, count int) (float64, error) {
 	const connections = 64
 	message := []byte("From: a@example.com\r\nTo: b@example.com\r\nSubject: Baseline\r\n\r\n" + strings.Repeat(strings.Repeat("x", 72)+"\r\n", 60))
 	var taken atomic.Int64
@@ -19,7 +22,7 @@ func baseline(to *sink, count int) (float64, error) {
 	started := time.Now()
 	for range connections {
 		senders.Go(func() error {
-			client, err := smtp.Dial(to.listener.Addr().String())
+			client, err := smtp.Dial(fmt.Sprint("127.0.0.1:", to.Port()))
 			if err != nil {
 				return err
 			}

@@ -4,18 +4,21 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"sync"
+	"strconv"
+	"strings"
 	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/errgroup"
+
+	"github.com/tidings/tidings/test/harness"
 )
 
 const (
 	clients    = 32
 	recipients = 5000
 	adminKey   = "benchmark"
-	patience   = 5 * time.Minute
+	patience   = 10 * time.Minute
 )
 
 // In the default layout this comes to about 3.3 KB on the wire.
@@ -25,7 +28,7 @@ const invoiceType = `{"name": "Invoice", "category": "billing", "channels": {"em
 // load drives one server.
 type load struct {
 	*client
-	sink   *sink
+	sink   *harness.Sink
 	posted atomic.Int64
 }
 
@@ -69,52 +72,46 @@ func (l *load) notify(account int, withKey bool) error {
 }
 
 func (l *load) awaitArrivals(total int64) error {
-	for deadline := time.Now().Add(patience); l.sink.messages.Load() < total; time.Sleep(time.Millisecond) {
+	for deadline := time.Now().Add(patience); l.sink.Messages.Load() < total; time.Sleep(time.Millisecond) {
 		if time.Now().After(deadline) {
-			return fmt.Errorf("%d messages never arrived", total-l.sink.messages.Load())
+			return fmt.Errorf("%d messages never arrived", total-l.sink.Messages.Load())
 		}
 	}
 	return nil
 }
 
-// throughput is timed from the first request to the last arrival.
-func (l *load) throughput(count int, withKeys bool) (rate float64, bytesEach int64, err error) {
-	messages, bytes, started := l.sink.messages.Load(), l.sink.bytes.Load(), time.Now()
-	const stride = 7919 // a prime, so that neighbours in time are not neighbours in an index
-	if err = inParallel(count, func(i int) error { return l.notify(i*stride%recipients, withKeys) }); err == nil {
-		err = l.awaitArrivals(messages + int64(count))
-	}
-	return float64(count) / time.Since(started).Seconds(), (l.sink.bytes.Load() - bytes) / int64(count), err
-}
-
 // latencies posts at a fixed rate, however slow the answers, and returns the sorted times from request to arrival.
-func (l *load) latencies(perSecond, count int) ([]time.Duration, error) {
-	var mu sync.Mutex
-	arrivals := map[string]time.Time{}
+func (l *load) latencies(perSecond int, goOn func(posted int) bool) ([]time.Duration, error) {
+	arrivals := make([]chan time.Time, recipients)
+	for i := range arrivals {
+		arrivals[i] = make(chan time.Time, 1)
+	}
 	record := func(recipient string) {
-		mu.Lock()
-		defer mu.Unlock()
-		arrivals[recipient] = time.Now()
+		if digits, ours := strings.CutPrefix(strings.TrimSuffix(recipient, "@example.com"), "parent"); ours {
+			account, _ := strconv.Atoi(digits)
+			arrivals[account] <- time.Now()
+		}
 	}
-	l.sink.arrived.Store(&record)
-	defer l.sink.arrived.Store(nil)
-	before, started := l.sink.messages.Load(), time.Now()
-	dueAt := func(i int) time.Time { return started.Add(time.Duration(i) * time.Second / time.Duration(perSecond)) }
+	l.sink.Watch(record)
+	defer l.sink.Watch(func(string) {})
+	times, started, posted := make([]time.Duration, recipients), time.Now(), 0
 	var posts errgroup.Group
-	for i := range count {
-		time.Sleep(time.Until(dueAt(i)))
-		posts.Go(func() error { return l.notify(i, true) })
+	for ; posted < recipients && goOn(posted); posted++ {
+		account, due := posted, started.Add(time.Duration(posted)*time.Second/time.Duration(perSecond))
+		time.Sleep(time.Until(due))
+		posts.Go(func() error {
+			if err := l.notify(account, true); err != nil {
+				return err
+			}
+			select {
+			case arrived := <-arrivals[account]:
+				times[account] = arrived.Sub(due)
+				return nil
+			case <-time.After(patience):
+				return errors.New("a notification never arrived")
+			}
+		})
 	}
-	if err := posts.Wait(); err != nil {
-		return nil, err
-	}
-	err := l.awaitArrivals(before + int64(count))
-	mu.Lock()
-	defer mu.Unlock()
-	times := make([]time.Duration, count)
-	for i := range times {
-		times[i] = arrivals[addressOf(i)].Sub(dueAt(i))
-	}
-	slices.Sort(times)
-	return times, err
+	err := posts.Wait()
+	return slices.Sorted(slices.Values(times[:posted])), err
 }

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"os"
 	"strings"
-	"time"
 
 	"github.com/tidings/tidings/internal/testkit/pgtest"
 	"github.com/tidings/tidings/test/harness"
@@ -17,7 +16,8 @@ import (
 var (
 	postgres    = flag.Bool("postgres", false, "start a PostgreSQL and use it in place of SQLite")
 	count       = flag.Int("notifications", 50_000, "notifications in the throughput run")
-	concurrency = flag.Int("concurrency", 64, "the provider's concurrency")
+	audience    = flag.Int("campaign", 0, "measure an import of so many people and campaigns to them, in place of notifications")
+	concurrency = flag.Int("concurrency", 0, "the provider's concurrency: 64, or 256 for campaigns")
 	seconds     = flag.Int("seconds", 10, "the length of the idle and latency runs, up to 50")
 	binary      = flag.String("binary", "", "a tidings binary to measure in place of a fresh build")
 )
@@ -41,12 +41,16 @@ func run() error {
 			return err
 		}
 	}
-	sink, err := startSink()
+	measure := measureNotifications
+	if *audience > 0 {
+		measure, *concurrency = measureCampaigns, cmp.Or(*concurrency, 256)
+	}
+	sink, err := harness.StartSink()
 	if err != nil {
 		return err
 	}
 	config := fmt.Sprintf("adminKey: %s\nproviders: [{name: sink, kind: smtp, host: 127.0.0.1, port: %d, tls: none, from: a@example.com, concurrency: %d}]\n",
-		adminKey, sink.port(), *concurrency)
+		adminKey, sink.Port(), cmp.Or(*concurrency, 64))
 	if *postgres {
 		database, err := pgtest.Launch()
 		if err != nil {
@@ -65,42 +69,4 @@ func run() error {
 	}
 	err = measure(server.PID(), &load{client: newClient(strings.TrimPrefix(server.URL, "http://")), sink: sink})
 	return cmp.Or(err, server.Stop())
-}
-
-func measure(pid int, l *load) error {
-	const baselineMessages, perSecond = 50_000, 100
-	length := time.Duration(*seconds) * time.Second
-	time.Sleep(time.Second) // starting is not idling
-	if err := cmp.Or(reportIdle("idle", pid, length), l.prepare()); err != nil {
-		return err
-	}
-	before, err := baseline(l.sink, baselineMessages)
-	if err != nil {
-		return err
-	}
-	for _, label := range []string{"notifications", "with keys"} {
-		cpuBefore, _ := cpuTime(pid) // reportIdle has shown that it can be read
-		rate, size, err := l.throughput(*count, label == "with keys")
-		if err != nil {
-			return err
-		}
-		cpuAfter, _ := cpuTime(pid)
-		after, err := baseline(l.sink, baselineMessages)
-		if err != nil {
-			return err
-		}
-		fmt.Printf("%-18s %.0f/s, %.2f of the baseline (%.0f/s before, %.0f/s after), %d bytes and %s of CPU each\n",
-			label, rate, 2*rate/(before+after), before, after, size, ((cpuAfter - cpuBefore) / time.Duration(*count)).Round(time.Microsecond))
-		before = after
-	}
-
-	times, err := l.latencies(perSecond, min(perSecond**seconds, recipients))
-	if err != nil {
-		return err
-	}
-	percentile := func(p int) time.Duration { return times[(len(times)*p+99)/100-1].Round(100 * time.Microsecond) }
-	fmt.Printf("%-18s p50 %s, p99 %s, from request to SMTP\n", "latency at 100/s", percentile(50), percentile(99))
-	peak, err := memoryMiB(pid, "VmHWM")
-	fmt.Printf("%-18s %.0f MiB resident\n", "peak", peak)
-	return cmp.Or(err, reportIdle("idle afterwards", pid, length))
 }

@@ -12,6 +12,8 @@ type blobStore struct{ db *DB }
 // Blobs returns a blob store inside the database.
 func (db *DB) Blobs() blob.Store { return blobStore{db} }
 
+var insertBlob = &rowQuery{text: `INSERT INTO blobs VALUES (?, ?) ON CONFLICT DO NOTHING`, insertedKey: "name"}
+
 // notNull keeps an empty file from being written as NULL.
 func notNull(content []byte) []byte {
 	if content == nil {
@@ -23,7 +25,7 @@ func notNull(content []byte) []byte {
 func (s blobStore) Ensure(ctx context.Context, blobs []blob.Blob) ([][]byte, error) {
 	statements := make([]*statement, len(blobs))
 	for i, b := range blobs {
-		statements[i] = s.db.statement(`INSERT INTO blobs VALUES (?, ?) ON CONFLICT DO NOTHING`, b.Name, notNull(b.Content))
+		statements[i] = s.db.row(insertBlob, b.Name, notNull(b.Content))
 	}
 	inserted, err := s.db.execEach(ctx, statements)
 	if err != nil {

@@ -15,6 +15,18 @@ type statement struct {
 	query    string
 	args     []any
 	affected int64
+	row      *rowQuery
+}
+
+// rowQuery is an INSERT, UPDATE or DELETE of one row, which an engine may run for many rows at once.
+type rowQuery struct {
+	text string
+	// insertedKey is the key column of an INSERT, and its first parameter. A transaction needs none.
+	insertedKey string
+}
+
+func (db *DB) row(q *rowQuery, args ...any) *statement {
+	return &statement{query: db.translate(q.text), args: args, row: q}
 }
 
 type write struct {

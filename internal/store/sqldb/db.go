@@ -31,6 +31,8 @@ type engine interface {
 	commit(statements []*statement) error
 	// begin starts a transaction. Release must be called once it has ended.
 	begin(ctx context.Context) (tx *sql.Tx, release func(), err error)
+	// execRows runs statements of rowQuery within a transaction. Those of different queries may be reordered.
+	execRows(ctx context.Context, tx *sql.Tx, statements []*statement) error
 	// shared reports whether other processes may be writing too.
 	shared() bool
 	// rest gives back the memory of caches.

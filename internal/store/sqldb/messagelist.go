@@ -12,13 +12,13 @@ import (
 func (s messageStore) List(ctx context.Context, f delivery.Filter, p page.Request) (page.Of[*delivery.Message], error) {
 	conditions, args := conditionsOf(f)
 	query := selectMessages + `messages m WHERE ` + conditions
-	if f.Notification != "" {
+	if prefix := f.Prefix(); prefix != "" {
 		after, err := positionOf(p)
 		if err != nil {
 			return page.Of[*delivery.Message]{}, err
 		}
 		return selectPage(ctx, s.db, p, scanMessage, func(m *delivery.Message) string { return m.ID },
-			query+`id > ? AND id < ? ORDER BY id`, append(args, max(after, f.Notification+"-"), f.Notification+".")...)
+			query+`id > ? AND id < ? ORDER BY id`, append(args, max(after, prefix+"-"), prefix+".")...)
 	}
 	before, err := descendingFrom(p)
 	if err != nil {
@@ -36,7 +36,7 @@ func (s messageStore) List(ctx context.Context, f delivery.Filter, p page.Reques
 // conditionsOf leaves the narrowest condition that has an index as it is, and hides the others
 // from the planner, which has no statistics to tell that a business unit matches more than a source.
 func conditionsOf(f delivery.Filter) (conditions string, args []any) {
-	indexChosen := f.Notification != ""
+	indexChosen := f.Prefix() != ""
 	exception := ""
 	if isException(f.Status) {
 		exception = string(f.Status)

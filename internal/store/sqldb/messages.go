@@ -5,7 +5,6 @@ import (
 	"database/sql"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/tidings/tidings/internal/content"
 	"github.com/tidings/tidings/internal/delivery"
@@ -24,10 +23,13 @@ const (
 	// json_each has columns named id and type too.
 	selectMessages = `SELECT m.seq, m.id, m.version, business_unit, m.type, recipient, source, channel, template, locale, address,
 		created_at, position, in_directory, sensitive, ` + stateColumns + ` FROM `
-	insertMessage = `INSERT INTO messages (id, version, ` + fixedColumns + `, ` + stateColumns + `, exception)
-		VALUES (?, 1, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING`
-	advanceMessage = `UPDATE messages SET version = version + 1, (` + stateColumns + `, exception) = (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
-		WHERE id = ? AND version = ?`
+)
+
+var (
+	insertMessage = &rowQuery{insertedKey: "id", text: `INSERT INTO messages (id, version, ` + fixedColumns + `, ` + stateColumns + `, exception)
+		VALUES (?, 1, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING`}
+	advanceMessage = &rowQuery{text: `UPDATE messages SET version = version + 1, (` + stateColumns + `, exception) = (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
+		WHERE id = ? AND version = ?`}
 )
 
 // isException reports whether a status is rare enough to be worth an index.
@@ -69,7 +71,7 @@ func scanNumberedMessage(rows *sql.Rows) (numberedMessage, error) {
 		&m.Address, timeColumn{&m.CreatedAt}, &m.Position, &m.InDirectory, &m.Sensitive,
 		(*string)(&m.Status), &m.Reason, &m.Detail, &m.Provider, &m.ProviderMessageID, &m.PossibleDuplicate,
 		timeColumn{&m.UpdatedAt}, timeColumn{&m.DueAt}, jsonColumn{&m.Attempts}, &m.Unknowns, &m.Deferrals, timeColumn{&m.DeferredAt})
-	m.Notification, _, _ = strings.Cut(m.ID, "-")
+	m.Origin = delivery.OriginOf(m.ID)
 	m.Recipient, _ = directory.ParseRef(recipient)
 	m.Source, _ = content.ParseSource(source)
 	return numberedMessage{&m, seq}, err
@@ -80,7 +82,7 @@ func (s messageStore) Ensure(ctx context.Context, messages []*delivery.Message) 
 	for i, m := range messages {
 		args := append(make([]any, 0, 26), m.ID, m.BusinessUnit, m.Type, m.Recipient.String(), m.Source.String(), string(m.Channel),
 			m.Template, m.Locale, m.Address, millis(m.CreatedAt), m.Position, m.InDirectory, m.Sensitive)
-		statements[i] = s.db.statement(insertMessage, appendState(args, &m.State)...)
+		statements[i] = s.db.row(insertMessage, appendState(args, &m.State)...)
 	}
 	inserted, err := s.db.execEach(ctx, statements)
 	if err != nil {
@@ -111,7 +113,7 @@ func versionOf(m *delivery.Message) int {
 func (s messageStore) Advance(ctx context.Context, messages []*delivery.Message) ([]bool, error) {
 	statements := make([]*statement, len(messages))
 	for i, m := range messages {
-		statements[i] = s.db.statement(advanceMessage, append(appendState(make([]any, 0, 15), &m.State), m.ID, versionOf(m))...)
+		statements[i] = s.db.row(advanceMessage, append(appendState(make([]any, 0, 15), &m.State), m.ID, versionOf(m))...)
 	}
 	written, err := s.db.execEach(ctx, statements)
 	for i := range written {
@@ -133,8 +135,9 @@ func (s messageStore) Pending(ctx context.Context, chunks []string) ([]*delivery
 		WHERE m.id > wanted.value || '-' AND m.id < wanted.value || '.' AND status IN ('created', 'sending', 'retry_ready')`, chunks)
 }
 
-func (s messageStore) Count(ctx context.Context, notification string) (map[delivery.Status]int, error) {
-	counts, err := selectAll(ctx, s.db, scanPair[int], `SELECT status, count(*) FROM messages WHERE id > ? AND id < ? GROUP BY status`,
-		notification+"-", notification+".")
-	return mapOf[delivery.Status](counts), err
+func (s messageStore) Count(ctx context.Context, id string) ([]delivery.Count, error) {
+	return selectAll(ctx, s.db, func(rows *sql.Rows) (c delivery.Count, err error) {
+		err = rows.Scan(&c.Channel, &c.Status, &c.Reason, &c.Messages)
+		return c, err
+	}, `SELECT channel, status, reason, count(*) FROM messages WHERE id > ? AND id < ? GROUP BY 1, 2, 3 ORDER BY 1, 2, 3`, id+"-", id+".")
 }

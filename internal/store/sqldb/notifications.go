@@ -16,6 +16,11 @@ type notificationStore struct{ db *DB }
 // Notifications returns the record store of notifications.
 func (db *DB) Notifications() notify.Store { return notificationStore{db} }
 
+var (
+	insertNotification = &rowQuery{text: `INSERT INTO notifications VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING`, insertedKey: "id"}
+	moveNotification   = &rowQuery{text: `UPDATE notifications SET phase = ?, reason = ?, detail = ?, chunks = ?, messages = ?, request = NULL WHERE id = ? AND phase = ?`}
+)
+
 const notificationColumns = `n.id, n.business_unit, n.type, n.source, n.input_hash, n.sensitive, n.lane, n.created_at, n.send_at,
 	n.phase, n.reason, n.detail, n.chunks, n.messages`
 
@@ -33,7 +38,7 @@ func (s notificationStore) Ensure(ctx context.Context, n *notify.Notification) (
 	if n.Request != nil {
 		request = jsonText(n.Request)
 	}
-	insert := s.db.statement(`INSERT INTO notifications VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING`,
+	insert := s.db.row(insertNotification,
 		n.ID, n.BusinessUnit, n.Type, n.Source.String(), n.InputHash, n.Sensitive, int(n.Lane), millis(n.CreatedAt), millis(n.SendAt),
 		string(n.Phase), n.Reason, n.Detail, n.Chunks, n.Messages, request)
 	if err := s.db.exec(ctx, insert); err != nil || insert.affected > 0 {
@@ -55,8 +60,7 @@ func (s notificationStore) Get(ctx context.Context, ids []string) (map[string]*n
 func (s notificationStore) Move(ctx context.Context, moves []notify.Move) ([]bool, error) {
 	statements := make([]*statement, len(moves))
 	for i, m := range moves {
-		statements[i] = s.db.statement(
-			`UPDATE notifications SET phase = ?, reason = ?, detail = ?, chunks = ?, messages = ?, request = NULL WHERE id = ? AND phase = ?`,
+		statements[i] = s.db.row(moveNotification,
 			string(m.To.Phase), m.To.Reason, m.To.Detail, m.To.Chunks, m.To.Messages, m.ID, string(m.From))
 	}
 	return s.db.execEach(ctx, statements)

@@ -105,6 +105,16 @@ func (e *postgresEngine) begin(ctx context.Context) (*sql.Tx, func(), error) {
 	return tx, func() {}, err
 }
 
+func (e *postgresEngine) execRows(ctx context.Context, tx *sql.Tx, statements []*statement) error {
+	for _, group := range merge(statements) {
+		query, arrays := overArrays(group)
+		if _, err := tx.ExecContext(ctx, query, arrays...); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // commit repeats a transaction that PostgreSQL rolled back to end a deadlock with another process.
 func (e *postgresEngine) commit(statements []*statement) error {
 	const deadlockDetected, attempts = "40P01", 3
@@ -121,11 +131,18 @@ func (e *postgresEngine) send(statements []*statement) error {
 	ctx, cancel := context.WithTimeout(context.Background(), commitTimeout)
 	defer cancel()
 	batch := &pgx.Batch{}
-	for _, s := range statements {
-		batch.Queue(s.query, s.args...).Exec(func(tag pgconn.CommandTag) error {
-			s.affected = tag.RowsAffected()
-			return nil
-		})
+	for _, group := range merge(statements) {
+		for _, s := range group {
+			if s.affected = 0; len(group) < fewestMerged {
+				batch.Queue(s.query, s.args...).Exec(func(tag pgconn.CommandTag) error {
+					s.affected = tag.RowsAffected()
+					return nil
+				})
+			}
+		}
+		if len(group) >= fewestMerged {
+			queueMerged(batch, group)
+		}
 	}
 	err := e.writer.SendBatch(ctx, batch).Close()
 	if cause, ok := errors.AsType[*pgconn.PgError](err); ok && cause.SeverityUnlocalized == "ERROR" {

@@ -16,10 +16,16 @@ type readyStore struct{ db *DB }
 // Ready returns the store of the ready list.
 func (db *DB) Ready() work.Store { return readyStore{db} }
 
+var (
+	insertItem = &rowQuery{text: `INSERT INTO ready VALUES (?, ?, ?, ?, ?, ?, ?, 0, ?) ON CONFLICT DO NOTHING`, insertedKey: "key"}
+	leaseItem  = &rowQuery{text: `UPDATE ready SET lease = ?, not_before = ?, waits_for = NULL WHERE key = ? AND lease = ? AND not_before = ?`}
+	deleteItem = &rowQuery{text: `DELETE FROM ready WHERE key = ? AND lease = ?`}
+)
+
 func (s readyStore) Add(ctx context.Context, items []work.Item) error {
 	statements := make([]*statement, len(items))
 	for i, item := range items {
-		statements[i] = s.db.statement(`INSERT INTO ready VALUES (?, ?, ?, ?, ?, ?, ?, 0, ?) ON CONFLICT DO NOTHING`,
+		statements[i] = s.db.row(insertItem,
 			item.Key, item.Unit, int(item.Lane), string(item.Stage), item.Subject, millis(item.NotBefore), item.Lease, nullIfEmpty(item.WaitsFor))
 	}
 	return s.db.exec(ctx, statements...)
@@ -64,7 +70,7 @@ func (s readyStore) Lease(ctx context.Context, wanted map[work.Flow]int, lease s
 	}
 	statements := make([]*statement, len(due))
 	for i, item := range due {
-		statements[i] = s.db.statement(`UPDATE ready SET lease = ?, not_before = ?, waits_for = NULL WHERE key = ? AND lease = ? AND not_before = ?`,
+		statements[i] = s.db.row(leaseItem,
 			lease, millis(until), item.Key, item.Lease, millis(item.NotBefore))
 	}
 	taken, err := s.db.execEach(ctx, statements)
@@ -95,7 +101,7 @@ func (s readyStore) Leases(ctx context.Context, keys []string, now time.Time) (m
 func (s readyStore) Finish(ctx context.Context, done, postponed []work.Item) error {
 	var statements []*statement
 	for _, item := range done {
-		statements = append(statements, s.db.statement(`DELETE FROM ready WHERE key = ? AND lease = ?`, item.Key, item.Lease))
+		statements = append(statements, s.db.row(deleteItem, item.Key, item.Lease))
 	}
 	for _, item := range postponed {
 		statements = append(statements, s.db.statement(

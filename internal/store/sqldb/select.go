@@ -57,11 +57,16 @@ func selectWanted[T any](ctx context.Context, db *DB, scan scanner[T], query str
 // selectPage adds the limit to a query, and makes the next cursor from the last row's position.
 func selectPage[T any](ctx context.Context, db *DB, p page.Request, scan scanner[T], position func(T) string, query string, args ...any) (page.Of[T], error) {
 	items, err := selectAll(ctx, db, scan, query+" LIMIT ?", append(args, p.Size()+1)...)
+	return pageOf(items, p, position), err
+}
+
+// pageOf takes items of which there is one too many if another page follows.
+func pageOf[T any](items []T, p page.Request, position func(T) string) page.Of[T] {
 	if len(items) <= p.Size() {
-		return page.All(items), err
+		return page.All(items)
 	}
 	items = items[:p.Size()]
-	return page.Of[T]{Items: items, NextCursor: base64.RawURLEncoding.EncodeToString([]byte(cursorMark + position(items[len(items)-1])))}, nil
+	return page.Of[T]{Items: items, NextCursor: base64.RawURLEncoding.EncodeToString([]byte(cursorMark + position(items[len(items)-1])))}
 }
 
 const cursorMark = "after:"

@@ -72,7 +72,7 @@ func (e *sqliteEngine) open(ctx context.Context, folder string) error {
 	if err := migrate(ctx, e.writers, goose.DialectSQLite3, "sqlite"); err != nil {
 		return err
 	}
-	e.readers = connect("tidings.db", sqliteReaders, "busy_timeout(10000)", "query_only(ON)", "cache_size(-1024)")
+	e.readers = connect("tidings.db", sqliteReaders, "busy_timeout(10000)", "query_only(ON)", "case_sensitive_like(ON)", "cache_size(-1024)")
 	e.writer, err = e.writers.Conn(ctx)
 	return err
 }
@@ -111,6 +111,19 @@ func (e *sqliteEngine) begin(ctx context.Context) (*sql.Tx, func(), error) {
 	return tx, e.writing.Unlock, err
 }
 
+func (e *sqliteEngine) execRows(_ context.Context, _ *sql.Tx, statements []*statement) error {
+	return e.writer.Raw(func(raw any) error { return e.runAll(raw.(driver.Conn), statements) })
+}
+
+func (e *sqliteEngine) runAll(conn driver.Conn, statements []*statement) error {
+	for _, s := range statements {
+		if err := e.run(conn, s); err != nil {
+			return refused{err}
+		}
+	}
+	return nil
+}
+
 // commit speaks to the driver itself, which spares each row the checks and copies of database/sql.
 func (e *sqliteEngine) commit(statements []*statement) error {
 	e.writing.Lock()
@@ -120,12 +133,7 @@ func (e *sqliteEngine) commit(statements []*statement) error {
 		if err := e.run(conn, &statement{query: "BEGIN IMMEDIATE"}); err != nil {
 			return err
 		}
-		var err error
-		for i := 0; i < len(statements) && err == nil; i++ {
-			if err = e.run(conn, statements[i]); err != nil {
-				err = refused{err}
-			}
-		}
+		err := e.runAll(conn, statements)
 		if err == nil {
 			err = e.run(conn, &statement{query: "COMMIT"})
 		}

@@ -30,6 +30,12 @@ func (t *transaction) exec(query string, args ...any) bool {
 	return affected > 0
 }
 
+func (t *transaction) execRows(statements []*statement) {
+	if t.err == nil {
+		t.err = t.db.engine.execRows(t.ctx, t.tx, statements)
+	}
+}
+
 func selectIn[T any](t *transaction, scan scanner[T], query string, args ...any) (all []T) {
 	if t.err != nil {
 		return nil

@@ -10,17 +10,35 @@ import (
 	"github.com/tidings/tidings/internal/page"
 )
 
+func member(ref directory.Ref, units ...string) *directory.Recipient {
+	return &directory.Recipient{Kind: ref.Kind, ID: ref.ID, BusinessUnits: units, Active: true}
+}
+
+type present = map[directory.Ref]*directory.Recipient
+
+// change applies changes, having matched those whom they put or remove.
+func change(t *testing.T, s directory.Store, c directory.Changes) {
+	t.Helper()
+	m := directory.Match{Refs: c.Remove}
+	for _, r := range c.Put {
+		m.Refs = append(m.Refs, r.Ref())
+	}
+	check(t, s.ChangeRecipients(t.Context(), m, func(present) (directory.Changes, error) { return c, nil }))
+}
+
+func put(t *testing.T, s directory.Store, recipients ...*directory.Recipient) {
+	t.Helper()
+	change(t, s, directory.Changes{Put: recipients})
+}
+
+func refsOf(recipients []*directory.Recipient) []string {
+	return each(recipients, func(r *directory.Recipient) string { return r.Ref().String() })
+}
+
 // Directory is the suite of directory.Store. An empty one has the business unit named default.
 func Directory(t *testing.T, open func(*testing.T) directory.Store) {
 	run := cases(t, open)
 	ref := directory.Ref{Kind: directory.Account, ID: "7"}
-	put := func(t *testing.T, s directory.Store, ref directory.Ref, r *directory.Recipient) {
-		t.Helper()
-		check(t, s.ChangeRecipient(t.Context(), ref, func(*directory.Recipient) (*directory.Recipient, error) { return r, nil }))
-	}
-	member := func(ref directory.Ref, units ...string) *directory.Recipient {
-		return &directory.Recipient{Kind: ref.Kind, ID: ref.ID, BusinessUnits: units, Active: true}
-	}
 	stored := func(t *testing.T, s directory.Store) *directory.Recipient {
 		t.Helper()
 		return must(s.Recipients(t.Context(), []directory.Ref{ref, ref}))(t)[ref]
@@ -60,37 +78,47 @@ func Directory(t *testing.T, open func(*testing.T) directory.Store) {
 		refusesBadCursors(t, list)
 	})
 	run("a recipient keeps every field, and its memberships follow it", func(t *testing.T, s directory.Store) {
-		activeIn := func() map[directory.Membership]bool { return must(s.ActiveIn(t.Context(), []directory.Ref{ref}))(t) }
+		activeIn := func() map[string]bool {
+			units := map[string]bool{}
+			for _, unit := range []string{"north", "south"} {
+				if active, belongs := must(s.ActiveIn(t.Context(), unit, []directory.Ref{ref}))(t)[ref]; belongs {
+					units[unit] = active
+				}
+			}
+			return units
+		}
 		r := &directory.Recipient{
 			Kind: ref.Kind, ID: ref.ID, Name: "Nguyễn 🎈", Email: "n@example.com", Phone: "+12025550100", UserIDs: []string{"u"},
 			BusinessUnits: []string{"north", "south"}, Sites: []string{"a"}, Locale: "vi", TimeZone: "UTC", Active: true,
 			Attributes: input.Object{"long": json.Number("12345678901234567890")}, Links: []directory.Ref{{Kind: directory.Contact, ID: "1"}},
 		}
-		put(t, s, ref, r)
+		put(t, s, r)
 		equal(t, "recipient", stored(t, s), r)
-		equal(t, "active", activeIn(), map[directory.Membership]bool{{Ref: ref, Unit: "north"}: true, {Ref: ref, Unit: "south"}: true})
+		equal(t, "active", activeIn(), map[string]bool{"north": true, "south": true})
 		r.BusinessUnits, r.Active = []string{"south"}, false
-		put(t, s, ref, r)
-		equal(t, "inactive", activeIn(), map[directory.Membership]bool{{Ref: ref, Unit: "south"}: false})
-		put(t, s, ref, nil)
+		put(t, s, r)
+		equal(t, "inactive", activeIn(), map[string]bool{"south": false})
+		change(t, s, directory.Changes{Remove: []directory.Ref{ref}})
 		equal(t, "removed", stored(t, s), nil)
 		equal(t, "memberships left", len(activeIn()), 0)
 	})
 	run("a refused change returns its error and stores nothing", func(t *testing.T, s directory.Store) {
-		put(t, s, ref, member(ref, "north"))
+		put(t, s, member(ref, "north"))
 		refusal := errors.New("refused")
-		err := s.ChangeRecipient(t.Context(), ref, func(*directory.Recipient) (*directory.Recipient, error) { return member(ref, "south"), refusal })
+		err := s.ChangeRecipients(t.Context(), directory.Match{Refs: []directory.Ref{ref}}, func(present) (directory.Changes, error) {
+			return directory.Changes{Put: []*directory.Recipient{member(ref, "south")}}, refusal
+		})
 		equal(t, "the error is the change's", errors.Is(err, refusal), true)
 		equal(t, "recipient", stored(t, s), member(ref, "north"))
 	})
 	run("racing changes lose no update", func(t *testing.T, s directory.Store) {
 		race(t, func(int) (bool, error) {
-			return true, s.ChangeRecipient(t.Context(), ref, func(present *directory.Recipient) (*directory.Recipient, error) {
+			return true, s.ChangeRecipients(t.Context(), directory.Match{Refs: []directory.Ref{ref}}, func(found present) (directory.Changes, error) {
 				next := member(ref, "north")
-				if next.Name = "x"; present != nil {
-					next.Name += present.Name
+				if next.Name = "x"; found[ref] != nil {
+					next.Name += found[ref].Name
 				}
-				return next, nil
+				return directory.Changes{Put: []*directory.Recipient{next}}, nil
 			})
 		})
 		equal(t, "changes kept", len(stored(t, s).Name), racers)
@@ -101,7 +129,7 @@ func Directory(t *testing.T, open func(*testing.T) directory.Store) {
 			"attendee:1": {"north"}, "employee:1": {"south"},
 		} {
 			ref, _ := directory.ParseRef(text)
-			put(t, s, ref, member(ref, units...))
+			put(t, s, member(ref, units...))
 		}
 		for f, want := range map[directory.Filter][]string{
 			{}:                        {"account:1", "account:10", "account:2", "account:a:b", "attendee:1", "employee:1"},
@@ -113,7 +141,7 @@ func Directory(t *testing.T, open func(*testing.T) directory.Store) {
 			list := func(p page.Request) (page.Of[*directory.Recipient], error) {
 				return s.ListRecipients(t.Context(), f, p)
 			}
-			sameList(t, f.BusinessUnit+"/"+string(f.Kind), each(allPages(t, list), func(r *directory.Recipient) string { return r.Ref().String() }), want...)
+			sameList(t, f.BusinessUnit+"/"+string(f.Kind), refsOf(allPages(t, list)), want...)
 			refusesBadCursors(t, list)
 		}
 	})

@@ -13,10 +13,14 @@ import (
 	"github.com/tidings/tidings/internal/page"
 )
 
+func emails(count int, status delivery.Status) delivery.Count {
+	return delivery.Count{Channel: catalog.Email, Status: status, Messages: count}
+}
+
 func newMessage(unit, notification string, chunk, account int, edits ...func(*delivery.Message)) *delivery.Message {
 	m := &delivery.Message{
 		Identity: delivery.Identity{
-			BusinessUnit: unit, Notification: key.Derive(unit, notification), Type: "invoice-issued", Channel: catalog.Email,
+			BusinessUnit: unit, Origin: delivery.Origin{Notification: key.Derive(unit, notification)}, Type: "invoice-issued", Channel: catalog.Email,
 			Recipient: directory.Ref{Kind: directory.Account, ID: strconv.Itoa(account)},
 			Source:    content.Source{Type: "invoice", ID: "42"}, Template: "invoice-issued@3", Locale: "vi",
 		},
@@ -182,9 +186,10 @@ func messageReads(run func(string, func(*testing.T, delivery.Store))) {
 		}
 		ensureMessages(t, s, all...)
 		sameSet(t, "pending", messageIDs(must(s.Pending(t.Context(), []string{all[0].Chunk(), all[2].Chunk()}))(t)...), messageIDs(all[:3]...)...)
-		equal(t, "counts", must(s.Count(t.Context(), all[0].Notification))(t), map[delivery.Status]int{
-			delivery.Created: 2, delivery.Sending: 1, delivery.RetryReady: 1, delivery.Sent: 1, delivery.Uncertain: 1,
+		equal(t, "counts", must(s.Count(t.Context(), all[0].Notification))(t), []delivery.Count{
+			emails(2, delivery.Created), emails(1, delivery.RetryReady), emails(1, delivery.Sending), emails(1, delivery.Sent), emails(1, delivery.Uncertain),
 		})
+		equal(t, "a chunk's counts", must(s.Count(t.Context(), all[2].Chunk()))(t), []delivery.Count{emails(1, delivery.RetryReady)})
 	})
 	run("each filter selects its messages", func(t *testing.T, s delivery.Store) {
 		usual := newMessage("north", "n", 0, 1)
@@ -198,7 +203,7 @@ func messageReads(run func(string, func(*testing.T, delivery.Store))) {
 			Type: "reset", Channel: catalog.SMS, Provider: "relay", Reason: delivery.ReasonRejected, From: at(2), To: at(3),
 		}
 		for name, f := range map[string]delivery.Filter{
-			"unit": {BusinessUnit: "south"}, "notification": {Notification: odd.Notification}, "source": {Source: "invoice:43"},
+			"unit": {BusinessUnit: "south"}, "notification": {Origin: odd.Origin}, "source": {Source: "invoice:43"},
 			"recipient": {Recipient: "account:2"}, "address": {Address: "Đức.lê@EXAMPLE.com"}, "status": {Status: delivery.Failed},
 			"type": {Type: "reset"}, "channel": {Channel: catalog.SMS}, "provider": {Provider: "relay"},
 			"reason": {Reason: delivery.ReasonRejected}, "from": {From: at(2)}, "all at once": whole,
@@ -218,7 +223,7 @@ func messageReads(run func(string, func(*testing.T, delivery.Store))) {
 			f.BusinessUnit = "north"
 			sameList(t, "north's", listedMessages(t, s, f), north.ID)
 		}
-		sameList(t, "another's notification", listedMessages(t, s, delivery.Filter{BusinessUnit: "north", Notification: south.Notification}))
+		sameList(t, "another's notification", listedMessages(t, s, delivery.Filter{BusinessUnit: "north", Origin: south.Origin}))
 	})
 	run("pages lose and repeat nothing while messages arrive", func(t *testing.T, s delivery.Store) {
 		var ids []string
@@ -235,10 +240,10 @@ func messageReads(run func(string, func(*testing.T, delivery.Store))) {
 			return s.List(t.Context(), delivery.Filter{BusinessUnit: "north"}, p)
 		})...), ids...)
 		slices.Sort(ids)
-		sameList(t, "by id", listedMessages(t, s, delivery.Filter{Notification: key.Derive("north", "n")}), ids...)
+		sameList(t, "by id", listedMessages(t, s, delivery.Filter{Origin: delivery.Origin{Notification: key.Derive("north", "n")}}), ids...)
 	})
 	run("a bad cursor is refused", func(t *testing.T, s delivery.Store) {
-		for _, f := range []delivery.Filter{{}, {Notification: key.Derive("n")}} {
+		for _, f := range []delivery.Filter{{}, {Origin: delivery.Origin{Notification: key.Derive("n")}}} {
 			refusesBadCursors(t, func(p page.Request) (page.Of[*delivery.Message], error) { return s.List(t.Context(), f, p) })
 		}
 	})

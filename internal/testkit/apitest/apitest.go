@@ -161,3 +161,46 @@ func Eventually(t testing.TB, what string, condition func() bool) {
 		time.Sleep(pause)
 	}
 }
+
+// Import posts a file, waits for the import to end, and returns its report.
+func (c Client) Import(query, file string) (report Answer) {
+	c.T.Helper()
+	id := c.Expect(http.StatusAccepted, "POST /v1/imports?"+query, file).Text("id")
+	Eventually(c.T, "the import to end", func() bool {
+		report = c.Get("/v1/imports/" + id)
+		return report.Text("status") != "running"
+	})
+	return report
+}
+
+// Campaign is a client for one campaign.
+type Campaign struct {
+	Client
+	ID, Path string
+}
+
+// Draft makes a campaign.
+func (c Client) Draft(body string) Campaign {
+	c.T.Helper()
+	id := c.Expect(http.StatusCreated, "POST /v1/campaigns", body).Text("id")
+	return Campaign{c, id, "/v1/campaigns/" + id}
+}
+
+// Do posts an action such as send, which must succeed.
+func (c Campaign) Do(action string) Answer {
+	c.T.Helper()
+	if action == "send" {
+		return c.Expect(http.StatusAccepted, "POST "+c.Path+"/send", "")
+	}
+	return c.Expect(http.StatusOK, "POST "+c.Path+"/"+action, "")
+}
+
+// Until waits until the campaign has a value at a path, and returns it.
+func (c Campaign) Until(path, value string) (detail Answer) {
+	c.T.Helper()
+	Eventually(c.T, "the campaign's "+path+" to be "+value, func() bool {
+		detail = c.Get(c.Path)
+		return detail.Text(path) == value
+	})
+	return detail
+}

@@ -28,22 +28,73 @@ CREATE TABLE sites (
 
 CREATE TABLE recipients (
     ref       TEXT COLLATE "C" PRIMARY KEY, -- kind:id
-    name      TEXT COLLATE "C" NOT NULL,
-    email     TEXT NOT NULL,
-    phone     TEXT NOT NULL,
+    name      TEXT NOT NULL,
+    email     TEXT COLLATE "C" NOT NULL,
+    phone     TEXT COLLATE "C" NOT NULL,
     locale    TEXT NOT NULL,
     time_zone TEXT NOT NULL,
     active    BOOLEAN NOT NULL,
-    details   TEXT NOT NULL -- JSON: logins, business units, sites, attributes, links
+    details   TEXT NOT NULL, -- JSON: logins, business units, sites, attributes, links
+    words     TEXT COLLATE "C" NOT NULL, -- what a search looks through, without case or accents
+    facets    TEXT COLLATE "C" NOT NULL -- sites and attributes, for filters
 );
+CREATE INDEX recipients_by_email ON recipients (lower(email)) WHERE email <> '';
+CREATE INDEX recipients_by_phone ON recipients (phone) WHERE phone <> '';
 
 CREATE TABLE memberships (
-    ref           TEXT COLLATE "C" NOT NULL,
     business_unit TEXT COLLATE "C" NOT NULL,
+    ref           TEXT COLLATE "C" NOT NULL,
     active        BOOLEAN NOT NULL,
-    PRIMARY KEY (ref, business_unit)
+    PRIMARY KEY (business_unit, ref)
 );
-CREATE INDEX memberships_by_unit ON memberships (business_unit, ref);
+
+CREATE TABLE contact_groups (
+    business_unit TEXT COLLATE "C" NOT NULL,
+    id            TEXT COLLATE "C" NOT NULL,
+    name          TEXT NOT NULL,
+    PRIMARY KEY (business_unit, id)
+);
+
+CREATE TABLE group_members (
+    business_unit TEXT COLLATE "C" NOT NULL,
+    group_id      TEXT COLLATE "C" NOT NULL,
+    ref           TEXT COLLATE "C" NOT NULL,
+    PRIMARY KEY (business_unit, group_id, ref)
+);
+
+CREATE TABLE imports (
+    id    TEXT COLLATE "C" PRIMARY KEY,
+    done  BIGINT NOT NULL, -- the last row that was dealt with
+    ended BOOLEAN NOT NULL,
+    body  TEXT NOT NULL -- JSON
+);
+
+CREATE TABLE import_rejections (
+    import     TEXT COLLATE "C" NOT NULL,
+    row_number BIGINT NOT NULL,
+    reason     TEXT NOT NULL,
+    PRIMARY KEY (import, row_number)
+);
+
+CREATE TABLE campaigns (
+    id            TEXT COLLATE "C" PRIMARY KEY,
+    business_unit TEXT COLLATE "C" NOT NULL,
+    state         TEXT NOT NULL,
+    body          TEXT NOT NULL -- JSON. Its texts and chosen recipients are blobs, named by their digests
+);
+CREATE INDEX campaigns_by_unit ON campaigns (business_unit, id);
+
+-- The counts of one chunk, as last recomputed from its messages.
+CREATE TABLE campaign_tallies (
+    campaign TEXT COLLATE "C" NOT NULL,
+    chunk    BIGINT NOT NULL,
+    version  BIGINT NOT NULL,
+    expected BIGINT NOT NULL,
+    pending  BIGINT NOT NULL,
+    counts   TEXT NOT NULL, -- JSON
+    at       BIGINT NOT NULL,
+    PRIMARY KEY (campaign, chunk)
+);
 
 CREATE TABLE api_keys (
     id            TEXT COLLATE "C" PRIMARY KEY,
@@ -119,7 +170,7 @@ CREATE TABLE notifications (
 );
 CREATE INDEX notifications_unplanned ON notifications (created_at) WHERE request IS NOT NULL;
 
--- Rows lie in the order of insertion. An id begins with its notification and chunk, so its index serves both.
+-- Rows lie in the order of insertion. An id begins with its notification or campaign and its chunk, so its index serves both.
 -- No indexed column changes on the way from created to sent, which keeps claims and results cheap.
 CREATE TABLE messages (
     seq                 BIGINT GENERATED ALWAYS AS IDENTITY PRIMARY KEY,

@@ -1,4 +1,4 @@
-package main
+package harness
 
 import (
 	"bufio"
@@ -7,21 +7,21 @@ import (
 	"sync/atomic"
 )
 
-// sink is an SMTP server that only counts, so that it costs the machine as little as it can.
-type sink struct {
+// Sink is an SMTP server that only counts, so that it costs the machine as little as it can.
+type Sink struct {
 	listener net.Listener
-	messages atomic.Int64
-	bytes    atomic.Int64
-	// arrived, when set, is told each message's recipient.
-	arrived atomic.Pointer[func(recipient string)]
+	Messages atomic.Int64
+	Bytes    atomic.Int64
+	arrived  atomic.Pointer[func(recipient string)]
 }
 
-func startSink() (*sink, error) {
+// StartSink listens on a free loopback port.
+func StartSink() (*Sink, error) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		return nil, err
 	}
-	s := &sink{listener: listener}
+	s := &Sink{listener: listener}
 	go func() {
 		for conn, err := listener.Accept(); err == nil; conn, err = listener.Accept() {
 			go s.serve(conn)
@@ -30,9 +30,16 @@ func startSink() (*sink, error) {
 	return s, nil
 }
 
-func (s *sink) port() int { return s.listener.Addr().(*net.TCPAddr).Port }
+// Close stops listening.
+func (s *Sink) Close() { _ = s.listener.Close() }
 
-func (s *sink) serve(conn net.Conn) {
+// Watch has each message's recipient reported, before the message is acknowledged.
+func (s *Sink) Watch(arrived func(recipient string)) { s.arrived.Store(&arrived) }
+
+// Port returns where it listens.
+func (s *Sink) Port() int { return s.listener.Addr().(*net.TCPAddr).Port }
+
+func (s *Sink) serve(conn net.Conn) {
 	defer conn.Close()
 	in, out := bufio.NewReaderSize(conn, 16<<10), []byte("220 sink\r\n")
 	var recipient string
@@ -54,8 +61,8 @@ func (s *sink) serve(conn net.Conn) {
 			if arrived := s.arrived.Load(); arrived != nil {
 				(*arrived)(recipient)
 			}
-			s.bytes.Add(int64(size))
-			s.messages.Add(1)
+			s.Bytes.Add(int64(size))
+			s.Messages.Add(1)
 			inData, size = false, 0
 		case bytes.HasPrefix(line, []byte("EHLO")):
 			reply = "250-sink\r\n250 PIPELINING\r\n"

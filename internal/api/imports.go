@@ -1,0 +1,26 @@
+package api
+
+import (
+	"context"
+	"net/http"
+
+	"github.com/tidings/tidings/internal/imports"
+	"github.com/tidings/tidings/internal/page"
+	"github.com/tidings/tidings/internal/table"
+)
+
+type importPage struct {
+	byID
+	page.Request
+}
+
+func (s *server) importRoutes() {
+	handle(s, route{pattern: "POST /v1/imports", id: "startImport", summary: "Import people from the CSV or XLSX file in the body", status: http.StatusAccepted, bodyLimit: table.MaxBytes},
+		func(ctx context.Context, c *call[imports.Options, upload]) (imports.Report, error) {
+			return s.Imports.Start(ctx, c.who, c.params, c.body)
+		})
+	handle(s, route{pattern: "GET /v1/imports/{id}", id: "getImport", summary: "Get an import's progress, and without a limit up to 10,000 of its rejected rows"},
+		func(ctx context.Context, c *call[importPage, none]) (imports.Report, error) {
+			return s.Imports.Report(ctx, c.who, c.params.ID, c.params.Request)
+		})
+}

@@ -1,0 +1,115 @@
+package campaign
+
+import (
+	"context"
+
+	"github.com/tidings/tidings/internal/catalog"
+	"github.com/tidings/tidings/internal/content"
+	"github.com/tidings/tidings/internal/delivery"
+	"github.com/tidings/tidings/internal/directory"
+	"github.com/tidings/tidings/internal/notify"
+)
+
+// audience yields a campaign's targets by kind and id, a chunk at a time, in little memory.
+type audience struct {
+	*Campaign
+	people directory.Store
+	plan   content.Plan
+	chosen []content.Target
+	last   directory.Ref
+	taken  *destinations // nil when people who share a destination each get a message
+}
+
+// openAudience drafts the plan as the directory and the layouts would have it now.
+func (s *Service) openAudience(ctx context.Context, c *Campaign) (*audience, error) {
+	a := &audience{Campaign: c, people: s.People}
+	if c.Dedupe == "address" {
+		a.taken = newDestinations()
+	}
+	var err error
+	if a.plan, err = s.draftPlan(ctx, c); err != nil {
+		return nil, err
+	}
+	entries, err := readPayload[[]notify.Entry](ctx, s, c.ID, c.Chosen)
+	if err == nil {
+		a.chosen, err = s.Targets(ctx, &a.plan, c.Source(), entries)
+	}
+	return a, err
+}
+
+func (s *Service) draftPlan(ctx context.Context, c *Campaign) (content.Plan, error) {
+	texts, err := readPayload[catalog.Type](ctx, s, c.ID, c.Texts)
+	if err != nil {
+		return content.Plan{}, err
+	}
+	plan, err := s.PlanFor(ctx, c.BusinessUnit, c.Site)
+	if err == nil {
+		plan.Campaign, plan.Payload, plan.Attachments = c.ID, c.Texts, c.Attachments
+		plan.Templates, err = s.Catalog.PinLoose(ctx, c.BusinessUnit, &texts.Templates)
+	}
+	return plan, err
+}
+
+// next returns the chunk that follows those seen so far.
+func (a *audience) next(ctx context.Context, index int) (*content.Chunk, error) {
+	members, err := a.people.Members(ctx, a.BusinessUnit, a.Groups, a.last, content.ChunkSize)
+	if err != nil {
+		return nil, err
+	}
+	chosen := a.chosen
+	chunk := &content.Chunk{Plan: a.plan, Index: index, Targets: make([]content.Target, 0, min(len(members)+len(chosen), content.ChunkSize))}
+	for len(chunk.Targets) < content.ChunkSize && len(members)+len(chosen) > 0 {
+		var t content.Target
+		if len(chosen) > 0 && (len(members) == 0 || chosen[0].Recipient.Compare(members[0].Ref()) <= 0) {
+			t, chosen = chosen[0], chosen[1:]
+		}
+		if len(members) > 0 && (t.Recipient.ID == "" || t.Recipient == members[0].Ref()) {
+			if t.Recipient.ID == "" || t.Skip != "" {
+				t = a.member(members[0])
+			}
+			members = members[1:]
+		}
+		t.Duplicates = a.take(&t)
+		chunk.Targets = append(chunk.Targets, t)
+	}
+	chunk.More = len(chunk.Targets) == content.ChunkSize
+	a.goPast(chunk)
+	return chunk, nil
+}
+
+func (a *audience) member(r *directory.Recipient) content.Target {
+	t := content.Target{Recipient: r.Ref(), Skip: delivery.ReasonInactive}
+	if r.Active {
+		t = content.TargetOf(r)
+	}
+	t.Source = a.Source()
+	return t
+}
+
+// follow takes in a chunk that an earlier pass froze, so that no target is in two chunks and no destination twice.
+func (a *audience) follow(chunk *content.Chunk) {
+	a.plan = chunk.Plan
+	for i := range chunk.Targets {
+		a.take(&chunk.Targets[i])
+	}
+	a.goPast(chunk)
+}
+
+func (a *audience) goPast(chunk *content.Chunk) {
+	if len(chunk.Targets) > 0 {
+		a.last = chunk.Targets[len(chunk.Targets)-1].Recipient
+	}
+	for len(a.chosen) > 0 && a.chosen[0].Recipient.Compare(a.last) <= 0 {
+		a.chosen = a.chosen[1:]
+	}
+}
+
+// take notes a target's destinations, and returns the channels on which someone else has it already.
+func (a *audience) take(t *content.Target) (duplicates []catalog.Channel) {
+	for _, channel := range a.Channels {
+		if to, reason, _ := notify.Destination(t, channel, a.plan.Unit.Region); a.taken != nil && reason == "" && !a.taken.add(to) {
+			duplicates = append(duplicates, channel)
+		}
+	}
+	return duplicates
+}

@@ -1,0 +1,122 @@
+// Package campaign sends one text to groups and chosen people, and accounts for every one of them.
+//
+// The planner freezes the audience a chunk at a time, and gives each chunk a tally and a row in the ready
+// list. A campaign stores only what people asked of it. How far it has come is read from its tallies.
+package campaign
+
+import (
+	"cmp"
+	"context"
+	"sync"
+	"time"
+
+	"github.com/tidings/tidings/internal/access"
+	"github.com/tidings/tidings/internal/catalog"
+	"github.com/tidings/tidings/internal/content"
+	"github.com/tidings/tidings/internal/delivery"
+	"github.com/tidings/tidings/internal/notify"
+	"github.com/tidings/tidings/internal/page"
+	"github.com/tidings/tidings/internal/problem"
+)
+
+// State is what was last asked of a campaign.
+type State string
+
+// The states.
+const (
+	Draft     State = "draft"
+	Started   State = "started"
+	Paused    State = "paused"
+	Cancelled State = "cancelled"
+)
+
+// Reasons why a campaign's messages wait or were not sent.
+const (
+	ReasonPaused    = "CAMPAIGN_PAUSED"
+	ReasonCancelled = "CAMPAIGN_CANCELLED"
+)
+
+// Settings are the small parts of a definition.
+type Settings struct {
+	Name         string    `json:"name" required:"true" maxLength:"200"`
+	BusinessUnit string    `json:"businessUnit,omitempty" format:"id" doc:"The key's own, or default, when absent."`
+	Site         string    `json:"site,omitempty" format:"id" doc:"The site that it is from. It does not narrow the audience."`
+	Category     string    `json:"category,omitempty" format:"id" doc:"announcements by default."`
+	Groups       []string  `json:"groups,omitempty" format:"id" maxItems:"200"`
+	SendAt       time.Time `json:"sendAt,omitzero" doc:"When it goes, once send has been called."`
+	OnUncertain  string    `json:"onUncertain,omitempty" enum:"resend,hold" doc:"hold by default."`
+	Dedupe       string    `json:"dedupe,omitempty" enum:"address,recipient" doc:"address, the default, gives people who share a destination one message."`
+}
+
+// Campaign is the stored record. Its JSON is stored.
+type Campaign struct {
+	ID string `json:"id"`
+	Settings
+	// Texts and Chosen are the digests of two payloads: a catalog.Type, and the entries of to, if any.
+	Texts       string               `json:"texts"`
+	Chosen      string               `json:"chosen,omitempty"`
+	Channels    []catalog.Channel    `json:"channels"`
+	Attachments []content.Attachment `json:"attachments,omitempty"`
+	CreatedAt   time.Time            `json:"createdAt"`
+
+	State State `json:"state"`
+	// BegunAt is when the planner took it up, after which there is no way back to a draft.
+	BegunAt time.Time `json:"begunAt,omitzero"`
+	// PlannedAt is when every chunk had its tally.
+	PlannedAt time.Time `json:"plannedAt,omitzero"`
+	Fault     *Fault    `json:"fault,omitempty"`
+}
+
+// Fault is what last stopped all or a part of a campaign.
+type Fault struct {
+	Section
+	// OfTexts tells a fault of the content from one of the recipients.
+	OfTexts bool `json:"ofTexts,omitempty"`
+}
+
+// Source returns what the campaign's messages are about.
+func (c *Campaign) Source() content.Source { return content.Source{Type: "campaign", ID: c.ID} }
+
+func (c *Campaign) isPlanned() bool { return !c.PlannedAt.IsZero() }
+
+func (c *Campaign) hasBegun() bool { return !c.BegunAt.IsZero() }
+
+// pauseOf is the condition that the work of a paused campaign waits for.
+func pauseOf(id string) string { return "campaign:" + id }
+
+// Store keeps campaigns and their tallies. A look-up of one thing returns nil when it is absent.
+type Store interface {
+	Add(ctx context.Context, c *Campaign) error
+	// Change stores what change makes of a campaign that exists, with no other change in between, and returns it.
+	Change(ctx context.Context, id string, change func(*Campaign) error) (*Campaign, error)
+	Get(ctx context.Context, id string) (*Campaign, error)
+	// State is cheap enough for a gate. A new state changes the delivery.Revision.
+	State(ctx context.Context, id string) (State, error)
+	// List returns one business unit's, or with none, all, the newest first.
+	List(ctx context.Context, unit string, p page.Request) (page.Of[*Campaign], error)
+
+	// AddTally changes nothing if the chunk has one.
+	AddTally(ctx context.Context, campaign string, t Tally) error
+	// ReplaceTally writes a tally if its Version is still the stored one.
+	ReplaceTally(ctx context.Context, campaign string, t Tally) (bool, error)
+	Tally(ctx context.Context, campaign string, chunk int) (*Tally, error)
+	// Tallies goes by chunk.
+	Tallies(ctx context.Context, campaign string) ([]Tally, error)
+}
+
+// Service is what callers can do with campaigns, and the stages that send them.
+type Service struct {
+	*notify.Pipeline
+	Campaigns Store
+	Operator  *delivery.Messages
+
+	planning sync.Map // ids of the campaigns that this process is planning
+}
+
+func (s *Service) find(ctx context.Context, who access.Principal, id string) (*Campaign, error) {
+	c, err := s.Campaigns.Get(ctx, id)
+	if c != nil && who.Sees(c.BusinessUnit) {
+		return c, nil
+	}
+	return nil, cmp.Or[error](err, problem.NotFound("campaign %q", id))
+}

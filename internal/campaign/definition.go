@@ -1,0 +1,159 @@
+package campaign
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+
+	"github.com/tidings/tidings/internal/access"
+	"github.com/tidings/tidings/internal/catalog"
+	"github.com/tidings/tidings/internal/content"
+	"github.com/tidings/tidings/internal/delivery"
+	"github.com/tidings/tidings/internal/directory"
+	"github.com/tidings/tidings/internal/key"
+	"github.com/tidings/tidings/internal/notify"
+	"github.com/tidings/tidings/internal/problem"
+)
+
+// Definition is a campaign as its author writes it.
+type Definition struct {
+	Settings
+	To []notify.Entry `json:"to,omitempty" maxItems:"50000" doc:"People beside the groups, as in a notification."`
+	catalog.Templates
+	Attachments []notify.Upload `json:"attachments,omitempty" maxItems:"100"`
+}
+
+// Create stores a draft.
+func (s *Service) Create(ctx context.Context, who access.Principal, d *Definition) (*Detail, error) {
+	c := &Campaign{ID: delivery.CampaignPrefix + key.New(), State: Draft, CreatedAt: delivery.Now()}
+	if err := s.define(ctx, who, c, d); err != nil {
+		return nil, err
+	}
+	if err := s.Campaigns.Add(ctx, c); err != nil {
+		return nil, err
+	}
+	return s.detail(ctx, c), nil
+}
+
+// Replace rewrites a draft.
+func (s *Service) Replace(ctx context.Context, who access.Principal, id string, d *Definition) (*Detail, error) {
+	next, err := s.find(ctx, who, id)
+	if err != nil {
+		return nil, err
+	}
+	if d.BusinessUnit = cmp.Or(d.BusinessUnit, next.BusinessUnit); d.BusinessUnit != next.BusinessUnit {
+		return nil, problem.Invalid("businessUnit", "a campaign stays in its business unit")
+	}
+	if err = requireDraft(next); err == nil {
+		err = s.define(ctx, who, next, d)
+	}
+	if err != nil {
+		return nil, err
+	}
+	next, err = s.Campaigns.Change(ctx, id, func(c *Campaign) error {
+		err := requireDraft(c)
+		*c = *next
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return s.detail(ctx, next), nil
+}
+
+func requireDraft(c *Campaign) error {
+	if c.State != Draft {
+		return problem.New(problem.CodeWrongState, "only a draft can be edited; one that is scheduled can be unscheduled first")
+	}
+	return nil
+}
+
+// define checks a definition, stores its payloads and files, and writes it into c.
+func (s *Service) define(ctx context.Context, who access.Principal, c *Campaign, d *Definition) error {
+	var err error
+	if d.BusinessUnit, err = directory.New(s.People).UnitNamed(ctx, who, d.BusinessUnit); err != nil {
+		return err
+	}
+	d.Category, d.OnUncertain, d.Dedupe = cmp.Or(d.Category, "announcements"), cmp.Or(d.OnUncertain, "hold"), cmp.Or(d.Dedupe, "address")
+	files := map[string][]byte{}
+	_, err = notify.UnpackUploads(d.Attachments, 0, files)
+	err = cmp.Or(s.Catalog.CheckLoose(ctx, d.BusinessUnit, &d.Templates), s.checkGroups(ctx, d.Settings), checkEntries(d.To), err)
+	if err != nil {
+		return err
+	}
+	c.Settings, c.Channels, c.Attachments, c.Chosen = d.Settings, d.Channels.List(), notify.AttachmentsOf(d.Attachments), ""
+	c.Texts, err = s.putPayload(ctx, c.ID, catalog.Type{Name: d.Name, Category: d.Category, OnUncertain: d.OnUncertain, Templates: d.Templates})
+	if err == nil && len(d.To) > 0 {
+		c.Chosen, err = s.putPayload(ctx, c.ID, d.To)
+	}
+	return cmp.Or(err, s.Content.PutFiles(ctx, c.ID, files))
+}
+
+func (s *Service) checkGroups(ctx context.Context, settings Settings) error {
+	for i, id := range settings.Groups {
+		if group, err := s.People.Group(ctx, settings.BusinessUnit, id); group == nil {
+			return cmp.Or[error](err, problem.Invalid(problem.Item("groups", i), "the business unit %q has no group %q", settings.BusinessUnit, id))
+		}
+	}
+	return nil
+}
+
+func checkEntries(entries []notify.Entry) error {
+	for i := range entries {
+		err := entries[i].Check()
+		if entries[i].Source != (content.Source{}) {
+			err = problem.Invalid("source", "a campaign is the source of all its messages")
+		} else if entries[i].Attachments != nil {
+			err = problem.Invalid("attachments", "a campaign has the same attachments for everyone")
+		}
+		if err != nil {
+			return problem.Within(problem.Item("to", i), err)
+		}
+	}
+	return nil
+}
+
+func (s *Service) putPayload(ctx context.Context, id string, value any) (string, error) {
+	payload, err := json.Marshal(value)
+	if err != nil {
+		return "", err
+	}
+	digest, err := s.Content.PutPayload(ctx, id, payload)
+	return digest, asConflict(err)
+}
+
+// readPayload returns the zero value for no digest.
+func readPayload[T any](ctx context.Context, s *Service, id, digest string) (value T, err error) {
+	if digest == "" {
+		return value, nil
+	}
+	payload, err := s.Content.Payload(ctx, id, digest)
+	if err == nil {
+		err = json.Unmarshal(payload, &value)
+	}
+	return value, err
+}
+
+// asConflict tells a caller of stored content that cannot be used, which trying again would not mend.
+func asConflict(err error) error {
+	if delivery.ReasonOf(err) != "" {
+		return problem.New(problem.CodeConflict, "%s; restore the blob store, or make a new campaign", err)
+	}
+	return err
+}
+
+// Definition returns what Replace takes.
+func (s *Service) Definition(ctx context.Context, who access.Principal, id string) (*Definition, error) {
+	c, err := s.find(ctx, who, id)
+	if err != nil {
+		return nil, err
+	}
+	texts, textsErr := readPayload[catalog.Type](ctx, s, id, c.Texts)
+	d := &Definition{Settings: c.Settings, Templates: texts.Templates}
+	d.To, err = readPayload[[]notify.Entry](ctx, s, id, c.Chosen)
+	for _, a := range c.Attachments {
+		file, fileErr := s.Content.File(ctx, id, a)
+		d.Attachments, err = append(d.Attachments, notify.Upload{Filename: a.Filename, ContentType: a.ContentType, Content: file}), cmp.Or(err, fileErr)
+	}
+	return d, asConflict(cmp.Or(textsErr, err))
+}

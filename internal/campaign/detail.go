@@ -1,0 +1,164 @@
+package campaign
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"github.com/tidings/tidings/internal/access"
+	"github.com/tidings/tidings/internal/catalog"
+	"github.com/tidings/tidings/internal/content"
+	"github.com/tidings/tidings/internal/delivery"
+	"github.com/tidings/tidings/internal/notify"
+	"github.com/tidings/tidings/internal/problem"
+)
+
+// The statuses of a section.
+const (
+	SectionNone    = "none"
+	SectionPending = "pending"
+	SectionReady   = "ready"
+	SectionFailed  = "failed"
+)
+
+// Section is the state of one part of a campaign. Each is read on its own, so that one failure hides no other.
+type Section struct {
+	Status string    `json:"status" enum:"none,pending,ready,failed"`
+	Reason string    `json:"reason,omitempty" doc:"Why it failed, in words."`
+	Code   string    `json:"code,omitempty" doc:"A stable name for the failure, where one is known."`
+	At     time.Time `json:"at,omitzero" doc:"When it failed, where that is known."`
+}
+
+// Detail is a campaign with its sections.
+type Detail struct {
+	Summary
+	Sections Sections `json:"sections"`
+}
+
+// Sections are the three parts of a campaign.
+type Sections struct {
+	Recipients  RecipientsSection  `json:"recipients"`
+	Content     ContentSection     `json:"content"`
+	Attachments AttachmentsSection `json:"attachments"`
+}
+
+// RecipientsSection is pending until the whole audience is frozen.
+type RecipientsSection struct {
+	Section
+	Total    int              `json:"total"`
+	Outcomes []delivery.Count `json:"outcomes" doc:"The messages made so far, by channel, status and reason."`
+}
+
+// ContentSection has the texts as they were written.
+type ContentSection struct {
+	Section
+	Texts *catalog.Templates `json:"texts,omitempty"`
+}
+
+// AttachmentsSection lists the files, also those that cannot be read.
+type AttachmentsSection struct {
+	Section
+	Items []content.Attachment `json:"items"`
+}
+
+// Get returns a campaign that the caller may see.
+func (s *Service) Get(ctx context.Context, who access.Principal, id string) (*Detail, error) {
+	c, err := s.find(ctx, who, id)
+	if err != nil {
+		return nil, err
+	}
+	return s.detail(ctx, c), nil
+}
+
+func (s *Service) detail(ctx context.Context, c *Campaign) *Detail {
+	tallies, err := s.Campaigns.Tallies(ctx, c.ID)
+	d := &Detail{Summary: summarise(c, tallies)}
+	if err != nil {
+		d.Status, d.FinishedAt = statusOf(c, false), time.Time{} // without its tallies nothing says that it has ended
+	}
+	d.Sections.Recipients = RecipientsSection{Section: s.sectionOf(c, err), Total: d.Total / len(c.Channels), Outcomes: outcomesOf(tallies)}
+	if err == nil {
+		d.Sections.Recipients.Section = audienceState(c, d.Total)
+	}
+
+	texts, err := readPayload[catalog.Type](ctx, s, c.ID, c.Texts)
+	if d.Sections.Content.Section = s.sectionOf(c, err); err == nil {
+		d.Sections.Content.Texts = &texts.Templates
+	}
+
+	d.Sections.Attachments = AttachmentsSection{Section: Section{Status: SectionNone}, Items: []content.Attachment{}}
+	if len(c.Attachments) > 0 {
+		d.Sections.Attachments = AttachmentsSection{Section: s.sectionOf(c, s.checkFiles(ctx, c)), Items: c.Attachments}
+	}
+	return d
+}
+
+func audienceState(c *Campaign, total int) Section {
+	switch {
+	case c.Fault != nil && !c.Fault.OfTexts:
+		return c.Fault.Section
+	case !c.isPlanned():
+		return Section{Status: SectionPending}
+	case !c.hasBegun():
+		return Section{Status: SectionNone}
+	case total == 0 && c.Fault == nil:
+		return Section{Status: SectionFailed, Code: notify.ReasonNoRecipients, Reason: "its groups were empty or gone", At: c.PlannedAt}
+	}
+	return Section{Status: SectionReady}
+}
+
+// sectionOf says what came of reading a section.
+func (s *Service) sectionOf(c *Campaign, err error) Section {
+	switch code := delivery.ReasonOf(err); {
+	case err == nil:
+		return Section{Status: SectionReady}
+	case code == "":
+		s.Log.Error("a part of a campaign could not be read", "campaign", c.ID, "error", err)
+		return Section{Status: SectionFailed, Reason: "it could not be read just now, and the server's log says why"}
+	case c.Fault != nil && c.Fault.Reason == err.Error():
+		return c.Fault.Section
+	default:
+		return Section{Status: SectionFailed, Code: code, Reason: err.Error()}
+	}
+}
+
+func outcomesOf(tallies []Tally) []delivery.Count {
+	sums := outcomeSums{}
+	for _, t := range tallies {
+		for _, c := range t.Counts {
+			sums.add(c)
+		}
+	}
+	return sums.list()
+}
+
+// outcomeSums adds up counts. Its keys have no number.
+type outcomeSums map[delivery.Count]int
+
+func (sums outcomeSums) add(c delivery.Count) {
+	sums[delivery.Count{Channel: c.Channel, Status: c.Status, Reason: c.Reason}] += c.Messages
+}
+
+func (sums outcomeSums) list() []delivery.Count {
+	list := make([]delivery.Count, 0, len(sums))
+	for c, messages := range sums {
+		c.Messages = messages
+		list = append(list, c)
+	}
+	slices.SortFunc(list, func(a, b delivery.Count) int {
+		return cmp.Or(cmp.Compare(a.Channel, b.Channel), cmp.Compare(a.Status, b.Status), cmp.Compare(a.Reason, b.Reason))
+	})
+	return list
+}
+
+// Attachment returns one of a campaign's files, counted from zero.
+func (s *Service) Attachment(ctx context.Context, who access.Principal, id string, index int) (delivery.File, error) {
+	c, err := s.find(ctx, who, id)
+	if err != nil || index < 0 || index >= len(c.Attachments) {
+		return delivery.File{}, cmp.Or[error](err, problem.NotFound("attachment %d of campaign %q", index, id))
+	}
+	file := delivery.File{Attachment: c.Attachments[index]}
+	file.Content, err = s.Content.File(ctx, id, file.Attachment)
+	return file, asConflict(err)
+}

@@ -1,0 +1,63 @@
+package campaign
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/tidings/tidings/internal/content"
+	"github.com/tidings/tidings/internal/delivery"
+	"github.com/tidings/tidings/internal/notify"
+	"github.com/tidings/tidings/internal/work"
+)
+
+// Generate is the work.Handler that turns a campaign's chunks into messages. It makes only those that are missing.
+func (s *Service) Generate(ctx context.Context, items []work.Item, report func(work.Item, work.Outcome)) error {
+	for _, item := range items {
+		made, outcome, err := s.generate(ctx, item.Subject)
+		if err != nil {
+			return err
+		}
+		report(notify.Carrying(item, made), outcome)
+	}
+	return nil
+}
+
+func (s *Service) generate(ctx context.Context, chunk string) ([]*delivery.Message, work.Outcome, error) {
+	id, _ := content.ParseChunkID(chunk)
+	parked, onward := work.Outcome{WaitsFor: pauseOf(id)}, work.Outcome{Next: work.Deliver}
+	state, err := s.Campaigns.State(ctx, id)
+	if err != nil || state == Paused {
+		return nil, parked, err
+	}
+	composer, err := s.composerOf(ctx, chunk)
+	switch code := delivery.ReasonOf(err); {
+	case code != "" && state == Cancelled:
+		return nil, onward, s.cancelChunk(ctx, chunk, true)
+	case code != "":
+		return nil, parked, s.noteFault(ctx, id, Paused, code, err.Error())
+	case err != nil:
+		return nil, parked, err
+	}
+	messages := notify.MessagesOf(composer)
+	for _, m := range messages {
+		if state == Cancelled && m.Status == delivery.Created {
+			m.Status, m.Reason = delivery.Cancelled, ReasonCancelled
+		}
+	}
+	conflicts, err := s.Ensure(ctx, messages)
+	if detail, found := conflicts[chunk]; found {
+		err = cmp.Or(
+			s.noteFault(ctx, id, Started, delivery.ReasonConflict, detail),
+			delivery.StopChunk(ctx, s.Messages, chunk, delivery.Failed, delivery.ReasonConflict, detail),
+		)
+	}
+	return messages, onward, err
+}
+
+func (s *Service) composerOf(ctx context.Context, chunk string) (*content.Composer, error) {
+	stored, err := s.Content.Chunks(ctx, []string{chunk})
+	if err != nil {
+		return nil, err
+	}
+	return s.ComposerOf(ctx, chunk, stored[chunk])
+}

@@ -1,0 +1,166 @@
+package campaign
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"math"
+	"time"
+
+	"github.com/tidings/tidings/internal/content"
+	"github.com/tidings/tidings/internal/delivery"
+	"github.com/tidings/tidings/internal/notify"
+	"github.com/tidings/tidings/internal/problem"
+	"github.com/tidings/tidings/internal/work"
+)
+
+var errRival = errors.New("another worker is planning this campaign")
+
+// Plan is the work.Handler that carries out what was last asked of a campaign. Every action gives it a row.
+func (s *Service) Plan(ctx context.Context, items []work.Item, report func(work.Item, work.Outcome)) error {
+	for _, item := range items {
+		outcome, err := s.carryOut(ctx, item.Subject)
+		if err != nil {
+			return err
+		}
+		report(item, outcome)
+	}
+	return nil
+}
+
+func (s *Service) carryOut(ctx context.Context, id string) (work.Outcome, error) {
+	if _, busy := s.planning.LoadOrStore(id, true); busy {
+		return work.Outcome{At: time.Now().Add(time.Second)}, nil
+	}
+	defer s.planning.Delete(id)
+	c, err := s.Campaigns.Change(ctx, id, func(c *Campaign) error {
+		if c.State == Started && !c.hasBegun() && !c.SendAt.After(time.Now()) {
+			c.BegunAt = delivery.Now()
+		}
+		return nil
+	})
+	switch {
+	case err != nil || c.State == Draft:
+		return work.Outcome{}, err
+	case c.State == Started && !c.hasBegun():
+		return work.Outcome{At: c.SendAt}, nil
+	case c.State == Started:
+		err = s.Ready.Wake(ctx, pauseOf(id), math.MaxInt32)
+	}
+	if err == nil && c.hasBegun() && !c.isPlanned() {
+		err = s.plan(ctx, c)
+	}
+	if err == nil && c.State == Cancelled {
+		err = s.cancelWaiting(ctx, c)
+	}
+	return work.Outcome{}, err
+}
+
+// plan freezes the audience. What stands in its way pauses the campaign, whose resuming brings a new row.
+func (s *Service) plan(ctx context.Context, c *Campaign) error {
+	err := s.freeze(ctx, c)
+	code := delivery.ReasonOf(err)
+	if problem.Is(err, problem.CodeInvalid) {
+		code = notify.ReasonTooWide
+	}
+	switch {
+	case err != nil && code == "":
+		return err
+	case err != nil && c.State != Cancelled:
+		return s.noteFault(ctx, c.ID, Paused, code, err.Error())
+	}
+	_, err = s.Campaigns.Change(ctx, c.ID, func(c *Campaign) error {
+		c.PlannedAt = cmp.Or(c.PlannedAt, delivery.Now())
+		return nil
+	})
+	return err
+}
+
+// freeze goes on after whichever chunks stand, and sees that each has its tally and, until it is settled, its row.
+func (s *Service) freeze(ctx context.Context, c *Campaign) error {
+	tallies, err := s.Campaigns.Tallies(ctx, c.ID)
+	if err != nil {
+		return err
+	}
+	people, err := s.openAudience(ctx, c)
+	for index, more := 0, true; more && err == nil; index++ {
+		var chunk *content.Chunk
+		if chunk, err = s.standingChunk(ctx, people, index); err != nil {
+			return err
+		}
+		if more = chunk.More; len(chunk.Targets) > 0 && (index >= len(tallies) || tallies[index].Pending > 0) {
+			err = s.enlist(ctx, c, chunk)
+		}
+	}
+	return err
+}
+
+func (s *Service) standingChunk(ctx context.Context, people *audience, index int) (*content.Chunk, error) {
+	id := content.ChunkID(people.ID, index)
+	stored, err := s.Content.Chunks(ctx, []string{id})
+	if err != nil {
+		return nil, err
+	}
+	if chunk := stored[id]; chunk != nil {
+		people.follow(chunk)
+		return chunk, nil
+	}
+	chunk, err := people.next(ctx, index)
+	if err != nil {
+		return nil, err
+	}
+	standing, err := s.Content.Freeze(ctx, []*content.Chunk{chunk})
+	if err == nil && standing[0] != chunk {
+		err = errRival // the destinations taken so far are no longer right
+	}
+	return chunk, err
+}
+
+func (s *Service) enlist(ctx context.Context, c *Campaign, chunk *content.Chunk) error {
+	expected := len(chunk.Targets) * len(c.Channels)
+	if err := s.Campaigns.AddTally(ctx, c.ID, Tally{Chunk: chunk.Index, Expected: expected, Pending: expected}); err != nil {
+		return err
+	}
+	lane := work.Campaign
+	if chunk.Index == 0 {
+		lane = work.Bulk // so that a small campaign does not queue behind its business unit's large one
+	}
+	return s.Ready.Add(ctx, work.Item{Flow: work.Flow{Unit: c.BusinessUnit, Lane: lane}, Key: chunk.ID(), Stage: work.GenerateCampaign, Subject: chunk.ID()})
+}
+
+// cancelWaiting ends the messages that would not meet the gate soon, such as those that wait to be retried.
+func (s *Service) cancelWaiting(ctx context.Context, c *Campaign) error {
+	tallies, err := s.Campaigns.Tallies(ctx, c.ID)
+	for _, t := range tallies {
+		if err == nil && t.Pending > 0 && len(t.Counts) > 0 {
+			err = s.cancelChunk(ctx, content.ChunkID(c.ID, t.Chunk), false)
+		}
+	}
+	// A chunk names one condition though its messages may wait for several, so all are woken.
+	return cmp.Or(err, s.Ready.Wake(ctx, "", math.MaxInt32))
+}
+
+func (s *Service) cancelChunk(ctx context.Context, chunk string, writeOff bool) error {
+	if err := delivery.StopChunk(ctx, s.Messages, chunk, delivery.Cancelled, ReasonCancelled, ""); err != nil {
+		return err
+	}
+	return s.recount(ctx, chunk, writeOff)
+}
+
+// noteFault shows operators what went wrong, and gives a campaign that is running the state next.
+func (s *Service) noteFault(ctx context.Context, id string, next State, code, reason string) error {
+	s.Log.Error("sending stopped", "campaign", id, "reason", code, "detail", reason)
+	c, err := s.Campaigns.Get(ctx, id)
+	if err != nil {
+		return err
+	}
+	_, err = s.Content.Payload(ctx, id, c.Texts)
+	fault := &Fault{Section{Status: SectionFailed, Code: code, Reason: reason, At: delivery.Now()}, delivery.ReasonOf(err) != ""}
+	_, err = s.Campaigns.Change(ctx, id, func(c *Campaign) error {
+		if c.Fault = fault; c.State == Started {
+			c.State = next
+		}
+		return nil
+	})
+	return err
+}

@@ -1,0 +1,111 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"os"
+	"strconv"
+	"time"
+
+	"github.com/schollz/progressbar/v3"
+	"golang.org/x/term"
+
+	"github.com/tidings/tidings/internal/imports"
+	"github.com/tidings/tidings/internal/table"
+	"github.com/tidings/tidings/internal/work"
+)
+
+type importCommand struct {
+	remote
+	File         string `arg:"" help:"A CSV or XLSX file with a header row, or - for standard input."`
+	Group        string `short:"g" placeholder:"ID" help:"The group that its people join. It is made if need be."`
+	Kind         string `placeholder:"KIND" help:"The kind of new people: contact (the default), account, employee, enterprise-user or attendee."`
+	BusinessUnit string `short:"b" placeholder:"ID" help:"The key's own, or default, when absent."`
+	DryRun       bool   `help:"Show what would happen, and change nobody."`
+}
+
+func (c *importCommand) Run(ctx context.Context) error {
+	file := os.Stdin
+	if c.File != "-" {
+		var err error
+		if file, err = os.Open(c.File); err != nil {
+			return err
+		}
+		defer file.Close()
+	}
+	if info, err := file.Stat(); err == nil && (info.IsDir() || info.Size() > table.MaxBytes) {
+		return fmt.Errorf("%s must be a file of at most %d MiB", c.File, table.MaxBytes>>20)
+	}
+	query := url.Values{"group": {c.Group}, "kind": {c.Kind}, "businessUnit": {c.BusinessUnit}, "dryRun": {strconv.FormatBool(c.DryRun)}}
+	var report imports.Report
+	if err := c.call(ctx, request{method: http.MethodPost, path: "/v1/imports?" + query.Encode(), body: file}, &report); err != nil {
+		return err
+	}
+	path := "/v1/imports/" + report.ID
+	if err := c.follow(ctx, path); err != nil {
+		return fmt.Errorf("%w\nthe server goes on with the import; GET %s shows how it ends", err, path)
+	}
+	for cursor, more := "", true; more; more = cursor != "" {
+		var next imports.Report
+		if err := c.get(ctx, path+"?cursor="+cursor, &next); err != nil {
+			return err
+		}
+		report.Progress, report.Rejected, cursor = next.Progress, append(report.Rejected, next.Rejected...), next.NextCursor
+	}
+	return c.print(report)
+}
+
+// follow shows a bar on a terminal until the import has ended.
+func (c *importCommand) follow(ctx context.Context, path string) error {
+	bar := progressbar.NewOptions(-1, progressbar.OptionSetWriter(os.Stderr), progressbar.OptionSetDescription("Rows"), progressbar.OptionShowCount(),
+		progressbar.OptionClearOnFinish(), progressbar.OptionSetVisibility(!c.JSON && term.IsTerminal(int(os.Stderr.Fd()))))
+	defer bar.Finish() //nolint:errcheck // it is only a courtesy
+	for counted := false; work.Pause(ctx, 100*time.Millisecond); {
+		var progress imports.Progress
+		if err := c.get(ctx, path+"?limit=1", &progress); err != nil || progress.Status != imports.Running {
+			return err
+		}
+		if !counted && progress.Rows > 0 {
+			bar.ChangeMax(progress.Rows)
+			counted = true
+		}
+		_ = bar.Set(progress.Imported + progress.RejectedRows)
+	}
+	return ctx.Err()
+}
+
+func (c *importCommand) print(report imports.Report) error {
+	var failure error
+	if report.Status == imports.Failed {
+		failure = fmt.Errorf("%s: %s", c.File, report.Reason)
+	} else if report.Imported == 0 && report.RejectedRows > 0 {
+		failure = errors.New("every row was rejected")
+	}
+	if c.JSON {
+		return cmp.Or(printJSON(report), failure)
+	} else if report.Status == imports.Failed {
+		return failure
+	}
+	columns := [][]string{{"COLUMN", "READ AS"}}
+	for _, column := range report.Columns {
+		columns = append(columns, []string{column.Header, column.Field})
+	}
+	if err := printTable(columns); err != nil {
+		return err
+	}
+	fmt.Println()
+	for _, r := range report.Rejected {
+		fmt.Printf("Row %d: %s\n", r.Row, printable(r.Reason))
+	}
+	outcome := "Imported"
+	if c.DryRun {
+		outcome = "Nothing was changed. This would import"
+	}
+	fmt.Printf("%s %d of %d rows: %d new, %d already known, %d rejected.\n",
+		outcome, report.Imported, report.Rows, report.Created, report.Imported-report.Created, report.RejectedRows)
+	return failure
+}

@@ -1,0 +1,42 @@
+package content
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/tidings/tidings/internal/blob"
+	"github.com/tidings/tidings/internal/key"
+)
+
+// ErrAltered means that the blob store has something else under a payload's name.
+var ErrAltered = errors.New("the stored content is not what was saved")
+
+func payloadBlob(campaign, digest string) string { return "campaigns/" + campaign + "/" + digest }
+
+// PutPayload ensures a part of a campaign under its digest, which it returns.
+func (s *Store) PutPayload(ctx context.Context, campaign string, payload []byte) (string, error) {
+	digest := key.Digest(payload)
+	stored, err := s.blobs.Ensure(ctx, []blob.Blob{{Name: payloadBlob(campaign, digest), Content: payload}})
+	if err == nil && !bytes.Equal(stored[0], payload) {
+		err = fmt.Errorf("payload %.12s: %w", digest, ErrAltered)
+	}
+	return digest, err
+}
+
+// Payload reads a part of a campaign afresh, and holds it against its digest.
+func (s *Store) Payload(ctx context.Context, campaign, digest string) ([]byte, error) {
+	name := payloadBlob(campaign, digest)
+	stored, err := s.blobs.Get(ctx, []string{name})
+	switch payload, present := stored[name]; {
+	case err != nil:
+		return nil, err
+	case !present:
+		return nil, fmt.Errorf("payload %.12s: %w", digest, ErrMissing)
+	case key.Digest(payload) != digest:
+		return nil, fmt.Errorf("payload %.12s: %w", digest, ErrAltered)
+	default:
+		return payload, nil
+	}
+}

@@ -1,0 +1,105 @@
+package directory
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/tidings/tidings/internal/access"
+	"github.com/tidings/tidings/internal/page"
+	"github.com/tidings/tidings/internal/problem"
+)
+
+// Group is a list of a business unit's recipients, for campaigns.
+type Group struct {
+	ID           string `json:"id,omitempty" format:"id" readOnly:"true"`
+	BusinessUnit string `json:"businessUnit,omitempty" format:"id" doc:"The key's own, or default, when absent."`
+	Name         string `json:"name,omitempty" maxLength:"200" doc:"The id by default."`
+	Members      int    `json:"members" required:"false" readOnly:"true"`
+}
+
+// MemberChanges adds people to a group, and then removes people from it.
+type MemberChanges struct {
+	Add    []Ref `json:"add,omitempty" maxItems:"1000"`
+	Remove []Ref `json:"remove,omitempty" maxItems:"1000"`
+}
+
+// UnitNamed returns the business unit that a request's businessUnit means. It must exist.
+func (d *Directory) UnitNamed(ctx context.Context, who access.Principal, named string) (string, error) {
+	unit, err := who.Unit(named)
+	if err == nil {
+		err = d.RequireUnit(ctx, unit)
+	}
+	return unit, problem.Within("businessUnit", err)
+}
+
+// PutGroup makes or renames a group. Its members stay.
+func (d *Directory) PutGroup(ctx context.Context, who access.Principal, g Group) (Group, error) {
+	var err error
+	if g.BusinessUnit, err = d.UnitNamed(ctx, who, g.BusinessUnit); err != nil {
+		return g, err
+	}
+	g.Name = cmp.Or(g.Name, g.ID)
+	if err := d.store.PutGroup(ctx, g); err != nil {
+		return g, err
+	}
+	return d.Group(ctx, who, g.BusinessUnit, g.ID)
+}
+
+// Group returns one group with its size.
+func (d *Directory) Group(ctx context.Context, who access.Principal, unit, id string) (Group, error) {
+	unit, err := who.Unit(unit)
+	if err != nil {
+		return Group{}, err
+	}
+	g, err := d.store.Group(ctx, unit, id)
+	if err != nil || g == nil {
+		return Group{}, cmp.Or[error](err, problem.NotFound("group %q of the business unit %q", id, unit))
+	}
+	return *g, nil
+}
+
+// Groups lists the groups that the caller may see.
+func (d *Directory) Groups(ctx context.Context, who access.Principal, unit string, p page.Request) (page.Of[Group], error) {
+	unit, err := who.Narrow(unit)
+	if err != nil {
+		return page.Of[Group]{}, err
+	}
+	return d.store.Groups(ctx, unit, p)
+}
+
+// DeleteGroup removes a group. Its members stay in the directory.
+func (d *Directory) DeleteGroup(ctx context.Context, who access.Principal, unit, id string) error {
+	g, err := d.Group(ctx, who, unit, id)
+	if err != nil {
+		return err
+	}
+	return d.store.DeleteGroup(ctx, g.BusinessUnit, g.ID)
+}
+
+// ChangeMembers applies all of the changes or none.
+func (d *Directory) ChangeMembers(ctx context.Context, who access.Principal, unit, id string, c MemberChanges) (Group, error) {
+	g, err := d.Group(ctx, who, unit, id)
+	if err != nil {
+		return g, err
+	}
+	defaultKinds(c.Add)
+	defaultKinds(c.Remove)
+	err = d.store.ChangeRecipients(ctx, Match{Refs: c.Add}, func(present map[Ref]*Recipient) (Changes, error) {
+		for i, ref := range c.Add {
+			if !present[ref].In(g.BusinessUnit) {
+				return Changes{}, problem.Invalid(problem.Item("add", i), "%s is not a recipient of this business unit", ref)
+			}
+		}
+		return Changes{Group: g, Join: c.Add, Leave: c.Remove}, nil
+	})
+	if err != nil {
+		return g, err
+	}
+	return d.Group(ctx, who, unit, id)
+}
+
+func defaultKinds(refs []Ref) {
+	for i, ref := range refs {
+		refs[i] = ref.OrAccount()
+	}
+}

@@ -1,0 +1,158 @@
+package imports
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/tidings/tidings/internal/directory"
+	"github.com/tidings/tidings/internal/input"
+	"github.com/tidings/tidings/internal/problem"
+	"github.com/tidings/tidings/internal/table"
+)
+
+// headerDepth is how many rows that are not empty may come before the header.
+const headerDepth = 20
+
+// The fields that a column can fill.
+const (
+	fieldID        = "id"
+	fieldName      = "name"
+	fieldFirstName = "firstName"
+	fieldLastName  = "lastName"
+	fieldEmail     = "email"
+	fieldPhone     = "phone"
+	fieldLocale    = "locale"
+	fieldTimeZone  = "timeZone"
+	fieldAttribute = "attribute"
+	fieldIgnored   = "ignored"
+)
+
+// Column is one column of the header, and what it fills.
+type Column struct {
+	Header string `json:"header"`
+	Field  string `json:"field" enum:"id,name,firstName,lastName,email,phone,locale,timeZone,attribute,ignored"`
+}
+
+// spellings are headers without case, accents, spaces or punctuation. Those of an earlier group win, and the others become attributes.
+var spellings = map[string][]string{
+	fieldID:        {"id recipientid contactid externalid"},
+	fieldName:      {"fullname hoten hovaten", "name displayname contactname recipientname"},
+	fieldFirstName: {"firstname givenname forename"},
+	fieldLastName:  {"lastname surname familyname"},
+	fieldEmail:     {"email emailaddress emailaddr emailid diachiemail thudientu", "mail primaryemail contactemail email1 email1value"},
+	fieldPhone: {
+		"mobile mobilephone mobilenumber mobileno mobilephonenumber cell cellphone cellnumber cellphonenumber sms didong sodidong",
+		"phone phonenumber phoneno telephone telephonenumber tel contactphone contactnumber primaryphone phone1 phone1value dienthoai sodienthoai sdt",
+	},
+	fieldLocale:   {"locale", "language lang preferredlanguage ngonngu"},
+	fieldTimeZone: {"timezone muigio"},
+}
+
+func bare(header string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsLetter(r) || unicode.IsDigit(r) {
+			return r
+		}
+		return -1
+	}, directory.Fold(header))
+}
+
+// meaningOf returns the field that a header names, and how strongly: a lower rank wins.
+func meaningOf(header string) (field string, rank int) {
+	word := bare(header)
+	for field, groups := range spellings {
+		for rank, group := range groups {
+			if slices.Contains(strings.Fields(group), word) {
+				return field, rank
+			}
+		}
+	}
+	return fieldAttribute, 0
+}
+
+// layout is how a file's rows are to be read.
+type layout struct {
+	separator byte
+	headerRow int
+	columns   []Column
+}
+
+// findLayout takes for the header the row, under any separator, that names the most fields. So a title above it does no harm.
+func findLayout(sheet table.Sheet) (layout, error) {
+	var best layout
+	var header, first []string
+	var failure error
+	bestScore := 0
+	for _, separator := range sheet.Separators {
+		seen := 0
+		for row, err := range sheet.Rows(separator) {
+			if failure = cmp.Or(failure, err); err != nil || seen > headerDepth {
+				break
+			}
+			if seen++; seen == 1 && len(row.Cells) > len(first) {
+				first = row.Cells
+			}
+			if score := scoreAsHeader(row); score > bestScore {
+				best, header, bestScore = layout{separator: separator, headerRow: row.Number}, row.Cells, score
+			}
+		}
+	}
+	switch {
+	case failure != nil:
+		return best, failure
+	case first == nil && header == nil:
+		return best, problem.Invalid("", "the file has no rows")
+	case header == nil:
+		return best, problem.Invalid("", `no column is headed "Email", "Phone" or "ID"; add a header, or rename a column. The file begins: %s`,
+			problem.Excerpt(strings.Join(first, ", "), 200))
+	}
+	var err error
+	best.columns, err = columnsOf(header)
+	return best, err
+}
+
+// scoreAsHeader is zero for a row that names nothing to tell people by.
+func scoreAsHeader(row table.Row) int {
+	fields := map[string]bool{}
+	for i := 0; i < len(row.Cells) && row.Fault == ""; i++ {
+		if strings.Contains(row.Cells[i], "@") {
+			return 0 // it is someone's row
+		}
+		field, _ := meaningOf(row.Cells[i])
+		fields[field] = true
+	}
+	if !fields[fieldID] && !fields[fieldEmail] && !fields[fieldPhone] {
+		return 0
+	}
+	return len(fields)
+}
+
+func columnsOf(header []string) ([]Column, error) {
+	columns, ranks, winners := make([]Column, len(header)), make([]int, len(header)), map[string]int{}
+	for i, text := range header {
+		columns[i].Header = strings.Join(strings.Fields(text), " ")
+		columns[i].Field, ranks[i] = meaningOf(text)
+		if winner, taken := winners[columns[i].Field]; !taken || ranks[i] < ranks[winner] {
+			winners[columns[i].Field] = i
+		}
+	}
+	for i := range columns {
+		c := &columns[i]
+		switch winner := winners[c.Field]; {
+		case c.Header == "":
+			c.Field = fieldIgnored
+		case utf8.RuneCountInString(c.Header) > input.MaxIDLength:
+			return nil, problem.Invalid("", "the header of column %d is longer than %d characters", i+1, input.MaxIDLength)
+		case c.Field != fieldAttribute && winner != i && ranks[i] == ranks[winner]:
+			return nil, problem.Invalid("", "the columns %q and %q could both be the %s; rename or remove one", columns[winner].Header, c.Header, c.Field)
+		case slices.ContainsFunc(columns[:i], func(other Column) bool { return strings.EqualFold(other.Header, c.Header) }):
+			return nil, problem.Invalid("", "two columns are headed %q; rename or remove one", c.Header)
+		case winner != i:
+			c.Field = fieldAttribute
+		}
+	}
+	return columns, nil
+}

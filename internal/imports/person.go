@@ -1,0 +1,107 @@
+package imports
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/tidings/tidings/internal/directory"
+	"github.com/tidings/tidings/internal/input"
+	"github.com/tidings/tidings/internal/problem"
+	"github.com/tidings/tidings/internal/table"
+)
+
+const maxNameLength = 300
+
+// person is what one row says. What it leaves empty stays as it is.
+type person struct {
+	directory.Recipient
+	row   int
+	fault string
+}
+
+// read turns a row into a person. Region is that of a phone number with no country code.
+func (l layout) read(row table.Row, region string) *person {
+	p := &person{row: row.Number, fault: row.Fault}
+	if p.fault == "" && len(row.Cells) > len(l.columns) {
+		p.fault = fmt.Sprintf("it has %d columns, and the header has %d; put a value that holds %q in double quotes", len(row.Cells), len(l.columns), l.separator)
+	}
+	if p.fault != "" {
+		return p
+	}
+	var firstName, lastName string
+	for i, cell := range row.Cells {
+		column, value := l.columns[i], strings.TrimSpace(cell)
+		if value == "" {
+			continue
+		}
+		switch column.Field {
+		case fieldID:
+			p.ID = value
+		case fieldName:
+			p.Name = value
+		case fieldEmail:
+			p.Email = value
+		case fieldPhone:
+			p.Phone = strings.TrimPrefix(value, "'") // which keeps a spreadsheet from reading + as a formula
+		case fieldLocale:
+			p.Locale = languageNamed(value)
+		case fieldTimeZone:
+			p.TimeZone = value
+		case fieldFirstName:
+			firstName = value
+			p.set(column.Header, value)
+		case fieldLastName:
+			lastName = value
+			p.set(column.Header, value)
+		case fieldAttribute:
+			p.set(column.Header, cell)
+		}
+	}
+	p.Name = cmp.Or(p.Name, strings.TrimSpace(firstName+" "+lastName))
+	p.fault = p.check(region)
+	return p
+}
+
+func (p *person) set(attribute, value string) {
+	if p.Attributes == nil {
+		p.Attributes = input.Object{}
+	}
+	p.Attributes[attribute] = value
+}
+
+// check gives the fields their one spelling, and says what is wrong with them.
+func (p *person) check(region string) string {
+	typed := map[string]string{fieldEmail: p.Email, fieldPhone: p.Phone, fieldLocale: p.Locale, fieldTimeZone: p.TimeZone}
+	if strings.Contains(p.Phone, "E+") {
+		return fmt.Sprintf("phone %q has lost digits in a spreadsheet; format the column as text, and type it again", problem.Excerpt(p.Phone, 100))
+	}
+	if wrong, ok := errors.AsType[*problem.Error](p.Normalise(region)); ok {
+		return fmt.Sprintf("%s %q %s", wrong.Field, problem.Excerpt(typed[wrong.Field], 100), wrong.Message)
+	}
+	switch _, domain, _ := strings.Cut(p.Email, "@"); {
+	case p.Email != "" && !strings.Contains(domain, "."):
+		return fmt.Sprintf("email %q has no dot after the @", p.Email)
+	case p.ID == "" && p.Email == "" && p.Phone == "":
+		return "it has no email address, phone number or id"
+	case utf8.RuneCountInString(p.ID) > input.MaxIDLength || strings.ContainsFunc(p.ID, unicode.IsControl):
+		return fmt.Sprintf("the id must be one line of at most %d characters", input.MaxIDLength)
+	case utf8.RuneCountInString(p.Name) > maxNameLength:
+		return fmt.Sprintf("the name is longer than %d characters", maxNameLength)
+	}
+	return ""
+}
+
+// languageNamed returns the tag of a language that is written out, and any other text as it is.
+func languageNamed(text string) string {
+	return cmp.Or(languages[bare(text)], text)
+}
+
+var languages = map[string]string{
+	"english": "en", "tienganh": "en", "vietnamese": "vi", "tiengviet": "vi", "spanish": "es", "espanol": "es", "french": "fr", "francais": "fr",
+	"german": "de", "deutsch": "de", "italian": "it", "portuguese": "pt", "dutch": "nl", "polish": "pl", "russian": "ru", "arabic": "ar",
+	"chinese": "zh", "mandarin": "zh", "japanese": "ja", "korean": "ko", "hindi": "hi", "thai": "th",
+}

@@ -1,0 +1,166 @@
+package imports
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/tidings/tidings/internal/directory"
+	"github.com/tidings/tidings/internal/problem"
+	"github.com/tidings/tidings/internal/table"
+	"github.com/tidings/tidings/internal/work"
+)
+
+const batchRows = 1000
+
+var errRival = errors.New("another worker is running this import")
+
+// Run is the work.Handler that applies files.
+func (s *Service) Run(ctx context.Context, items []work.Item, report func(work.Item, work.Outcome)) error {
+	for _, item := range items {
+		job, err := s.Store.Get(ctx, item.Subject)
+		if job != nil && job.Status == Running {
+			err = s.finish(ctx, job)
+		}
+		if job != nil && err == nil {
+			err = s.deleteFile(ctx, job)
+		}
+		if err != nil {
+			return err
+		}
+		report(item, work.Outcome{})
+	}
+	return nil
+}
+
+func (s *Service) finish(ctx context.Context, job *Job) error {
+	err := s.applyFile(ctx, job)
+	job.Status, job.FinishedAt = Completed, now()
+	if wrong, ok := errors.AsType[*problem.Error](err); ok {
+		job.Status, job.Reason = Failed, wrong.Message
+	} else if err != nil {
+		return err
+	}
+	return s.advance(ctx, job, job.LastRow, nil)
+}
+
+func (s *Service) advance(ctx context.Context, job *Job, from int, rejected []Rejection) error {
+	written, err := s.Store.Advance(ctx, job, from, rejected)
+	if err == nil && !written {
+		return errRival
+	}
+	return err
+}
+
+func (s *Service) applyFile(ctx context.Context, job *Job) error {
+	sheet, err := table.Open(s.file(ctx, job))
+	if err != nil {
+		return err
+	}
+	l, err := findLayout(sheet)
+	if err == nil && job.LastRow == 0 {
+		err = s.survey(ctx, job, sheet, l)
+	}
+	if err != nil {
+		return err
+	}
+	unit, err := s.People.Unit(ctx, job.BusinessUnit)
+	if err != nil {
+		return err
+	}
+	// Reading a batch takes about as long as storing one, so the two go side by side.
+	batches, after := make(chan []*person, 1), job.LastRow
+	both, ctx := errgroup.WithContext(ctx)
+	both.Go(func() error {
+		defer close(batches)
+		return l.readBatches(ctx, sheet, after, unit.Region, batches)
+	})
+	both.Go(func() error {
+		rehearsed := map[string]bool{}
+		for batch := range batches {
+			if err := s.applyBatch(ctx, job, batch, rehearsed); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	return both.Wait()
+}
+
+// survey reads the whole file before anyone is changed, so that one which cannot be read changes nobody.
+func (s *Service) survey(ctx context.Context, job *Job, sheet table.Sheet, l layout) error {
+	rows := 0
+	for row, err := range sheet.Rows(l.separator) {
+		if err != nil {
+			return err
+		} else if row.Number > l.headerRow {
+			rows++
+		}
+	}
+	if job.Group != "" && !job.DryRun {
+		group := directory.Group{ID: job.Group, BusinessUnit: job.BusinessUnit, Name: job.Group}
+		err := s.People.ChangeRecipients(ctx, directory.Match{}, func(map[directory.Ref]*directory.Recipient) (directory.Changes, error) {
+			return directory.Changes{Group: group}, nil
+		})
+		if err != nil {
+			return err
+		}
+	}
+	job.Rows, job.Columns, job.LastRow = rows, l.columns, l.headerRow
+	return s.advance(ctx, job, 0, nil)
+}
+
+func (l layout) readBatches(ctx context.Context, sheet table.Sheet, after int, region string, batches chan<- []*person) error {
+	var batch []*person
+	handOver := func() error {
+		select {
+		case batches <- batch:
+			batch = nil
+			return nil
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+	for row, err := range sheet.Rows(l.separator) {
+		if err == nil && row.Number > after {
+			if batch = append(batch, l.read(row, region)); len(batch) == batchRows {
+				err = handOver()
+			}
+		}
+		if err != nil {
+			return err
+		}
+	}
+	if batch == nil {
+		return nil
+	}
+	return handOver()
+}
+
+// applyBatch stores the people first and the progress after. Rehearsed has those whom a dry run would have made by now.
+func (s *Service) applyBatch(ctx context.Context, job *Job, people []*person, rehearsed map[string]bool) error {
+	var m *merger
+	err := s.People.ChangeRecipients(ctx, matchOf(job.Kind, people), func(present map[directory.Ref]*directory.Recipient) (directory.Changes, error) {
+		if m = merge(job, people, present); job.DryRun {
+			return directory.Changes{}, nil
+		}
+		return m.changes, nil
+	})
+	if err != nil {
+		return err
+	}
+	for _, p := range m.created {
+		if identity := strings.Clone(cmp.Or(p.ID, strings.ToLower(p.Email), p.Phone)); !rehearsed[identity] {
+			if job.Created++; job.DryRun {
+				rehearsed[identity] = true
+			}
+		}
+	}
+	from := job.LastRow
+	job.LastRow = people[len(people)-1].row
+	job.Imported, job.RejectedRows = job.Imported+len(people)-len(m.rejected), job.RejectedRows+len(m.rejected)
+	return s.advance(ctx, job, from, m.rejected)
+}

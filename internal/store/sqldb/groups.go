@@ -1,0 +1,97 @@
+package sqldb
+
+import (
+	"context"
+	"database/sql"
+	"slices"
+	"strings"
+
+	"github.com/tidings/tidings/internal/directory"
+	"github.com/tidings/tidings/internal/page"
+)
+
+const selectGroups = `SELECT id, business_unit, name,
+	(SELECT count(*) FROM group_members m WHERE m.business_unit = g.business_unit AND m.group_id = g.id) FROM contact_groups g WHERE `
+
+var (
+	joinGroup  = &rowQuery{text: `INSERT INTO group_members VALUES (?, ?, ?) ON CONFLICT DO NOTHING`}
+	leaveGroup = &rowQuery{text: `DELETE FROM group_members WHERE business_unit = ? AND group_id = ? AND ref = ?`}
+)
+
+func scanGroup(rows *sql.Rows) (g directory.Group, err error) {
+	err = rows.Scan(&g.ID, &g.BusinessUnit, &g.Name, &g.Members)
+	return g, err
+}
+
+func (s directoryStore) PutGroup(ctx context.Context, g directory.Group) error {
+	return s.db.exec(ctx, s.db.statement(
+		`INSERT INTO contact_groups VALUES (?, ?, ?) ON CONFLICT (business_unit, id) DO UPDATE SET name = excluded.name`, g.BusinessUnit, g.ID, g.Name))
+}
+
+func (s directoryStore) DeleteGroup(ctx context.Context, unit, id string) error {
+	return s.db.change(ctx, func(t *transaction) {
+		t.unseen = true
+		t.exec(`DELETE FROM contact_groups WHERE business_unit = ? AND id = ?`, unit, id)
+		t.exec(`DELETE FROM group_members WHERE business_unit = ? AND group_id = ?`, unit, id)
+	})
+}
+
+func (s directoryStore) Group(ctx context.Context, unit, id string) (*directory.Group, error) {
+	return selectOne(ctx, s.db, scanGroup, selectGroups+`business_unit = ? AND id = ?`, unit, id)
+}
+
+func (s directoryStore) Groups(ctx context.Context, unit string, p page.Request) (page.Of[directory.Group], error) {
+	after, err := positionOf(p)
+	if err != nil {
+		return page.Of[directory.Group]{}, err
+	}
+	afterUnit, afterID, _ := strings.Cut(after, "\n")
+	position := func(g directory.Group) string { return g.BusinessUnit + "\n" + g.ID }
+	if unit != "" {
+		return selectPage(ctx, s.db, p, scanGroup, position, selectGroups+`business_unit = ? AND id > ? ORDER BY id`, unit, afterID)
+	}
+	return selectPage(ctx, s.db, p, scanGroup, position, selectGroups+`(business_unit, id) > (?, ?) ORDER BY business_unit, id`, afterUnit, afterID)
+}
+
+func (s directoryStore) changeMembers(t *transaction, c directory.Changes) {
+	if c.Group.ID != "" {
+		t.exec(`INSERT INTO contact_groups VALUES (?, ?, ?) ON CONFLICT DO NOTHING`, c.Group.BusinessUnit, c.Group.ID, c.Group.Name)
+	}
+	var rows []*statement
+	for _, ref := range distinct(c.Join) {
+		rows = append(rows, s.db.row(joinGroup, c.Group.BusinessUnit, c.Group.ID, ref))
+	}
+	for _, ref := range distinct(c.Leave) {
+		rows = append(rows, s.db.row(leaveGroup, c.Group.BusinessUnit, c.Group.ID, ref))
+	}
+	t.execRows(rows)
+}
+
+// Members merges the groups' ids first, so that only the recipients that it returns are read.
+func (s directoryStore) Members(ctx context.Context, unit string, groups []string, after directory.Ref, limit int) ([]*directory.Recipient, error) {
+	if len(groups) == 1 {
+		return s.search(ctx, directory.Filter{BusinessUnit: unit, Group: groups[0]}, after.String(), limit)
+	}
+	var refs []string
+	for _, group := range groups {
+		last := "~"
+		if len(refs) == limit {
+			last = refs[limit-1]
+		}
+		more, err := selectAll(ctx, s.db, scanValue[string],
+			`SELECT ref FROM group_members WHERE business_unit = ? AND group_id = ? AND ref > ? AND ref < ? ORDER BY ref LIMIT ?`,
+			unit, group, after.String(), last, limit)
+		if err != nil {
+			return nil, err
+		}
+		refs = append(refs, more...)
+		slices.Sort(refs)
+		refs = slices.Compact(refs)
+		refs = refs[:min(len(refs), limit)]
+	}
+	members, err := selectWanted(ctx, s.db, scanRecipient, selectRecipients+`WANTED CROSS JOIN recipients r WHERE r.ref = wanted.value ORDER BY r.ref`, refs)
+	if err == nil && len(members) < len(refs) {
+		return s.Members(ctx, unit, groups, after, limit) // someone was removed meanwhile, and a short answer means the end
+	}
+	return members, err
+}

@@ -1,0 +1,53 @@
+package sqldb
+
+import (
+	"context"
+	"database/sql"
+	"strconv"
+
+	"github.com/tidings/tidings/internal/imports"
+	"github.com/tidings/tidings/internal/page"
+)
+
+type importStore struct{ db *DB }
+
+// Imports returns the store of imports and their rejected rows.
+func (db *DB) Imports() imports.Store { return importStore{db} }
+
+var insertRejection = &rowQuery{text: `INSERT INTO import_rejections VALUES (?, ?, ?) ON CONFLICT DO NOTHING`}
+
+func (s importStore) Add(ctx context.Context, job *imports.Job) error {
+	return s.db.exec(ctx, s.db.statement(`INSERT INTO imports VALUES (?, ?, ?, ?)`, job.ID, job.LastRow, job.Status != imports.Running, jsonText(job)))
+}
+
+func (s importStore) Get(ctx context.Context, id string) (*imports.Job, error) {
+	return selectOne(ctx, s.db, scanJSON[imports.Job], `SELECT body FROM imports WHERE id = ?`, id)
+}
+
+func (s importStore) Advance(ctx context.Context, job *imports.Job, from int, rejected []imports.Rejection) (written bool, err error) {
+	err = s.db.change(ctx, func(t *transaction) {
+		t.unseen = true
+		written = t.exec(`UPDATE imports SET done = ?, ended = ?, body = ? WHERE id = ? AND done = ? AND NOT ended`,
+			job.LastRow, job.Status != imports.Running, jsonText(job), job.ID, from)
+		var rows []*statement
+		for i := 0; i < len(rejected) && written; i++ {
+			rows = append(rows, s.db.row(insertRejection, job.ID, rejected[i].Row, rejected[i].Reason))
+		}
+		t.execRows(rows)
+	})
+	return written && err == nil, err
+}
+
+func (s importStore) Rejections(ctx context.Context, id string, p page.Request) (page.Of[imports.Rejection], error) {
+	after, err := descendingFrom(p)
+	if err != nil {
+		return page.Of[imports.Rejection]{}, err
+	} else if p.Cursor == "" {
+		after = 0
+	}
+	return selectPage(ctx, s.db, p, func(rows *sql.Rows) (r imports.Rejection, err error) {
+		err = rows.Scan(&r.Row, &r.Reason)
+		return r, err
+	}, func(r imports.Rejection) string { return strconv.Itoa(r.Row) },
+		`SELECT row_number, reason FROM import_rejections WHERE import = ? AND row_number > ? ORDER BY row_number`, id, after)
+}

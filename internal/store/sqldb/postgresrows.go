@@ -1,0 +1,101 @@
+package sqldb
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgtype"
+)
+
+// PostgreSQL spends far more on a statement than on a row, so the uses of one rowQuery
+// are sent as a single statement over arrays. It takes this many to be worth it.
+const fewestMerged = 3
+
+// merge groups the statements that share a rowQuery, each group at the place of its first.
+func merge(statements []*statement) [][]*statement {
+	var groups [][]*statement
+	places := map[*rowQuery]int{}
+	for _, s := range statements {
+		if place, seen := places[s.row]; seen && s.row != nil {
+			groups[place] = append(groups[place], s)
+		} else {
+			places[s.row], groups = len(groups), append(groups, []*statement{s})
+		}
+	}
+	return groups
+}
+
+// queueMerged adds a group to a batch, and has the answer set what each statement affected.
+func queueMerged(batch *pgx.Batch, group []*statement) {
+	query, arrays := overArrays(group)
+	key := group[0].row.insertedKey
+	if key == "" {
+		batch.Queue(query+" RETURNING given.place", arrays...).Query(func(rows pgx.Rows) error {
+			var place int
+			_, err := pgx.ForEachRow(rows, []any{&place}, func() error { group[place-1].affected = 1; return nil })
+			return err
+		})
+		return
+	}
+	batch.Queue(query+" RETURNING "+key, arrays...).Query(func(rows pgx.Rows) error {
+		var name string
+		inserted := make(map[string]int64, len(group))
+		_, err := pgx.ForEachRow(rows, []any{&name}, func() error { inserted[name] = 1; return nil })
+		for _, s := range group {
+			name = s.args[0].(string)
+			s.affected, inserted[name] = inserted[name], 0 // of two with one key, the first went in
+		}
+		return err
+	})
+}
+
+var valuesClause = regexp.MustCompile(`VALUES \(([^)]*)\)`)
+
+// overArrays rewrites the group's query to read its parameters from one array for each.
+func overArrays(group []*statement) (query string, arrays []any) {
+	var parameters, columns []string
+	query = group[0].row.text
+	for i := range group[0].args {
+		array, kind := arrayOf(group, i)
+		arrays, parameters, columns = append(arrays, array), append(parameters, fmt.Sprintf("$%d::%s[]", i+1, kind)), append(columns, fmt.Sprint("p", i))
+		query = strings.Replace(query, "?", "given."+columns[i], 1)
+	}
+	given := "unnest(" + strings.Join(parameters, ", ") + ") WITH ORDINALITY AS given(" + strings.Join(columns, ", ") + ", place)"
+	switch {
+	case strings.HasPrefix(query, "UPDATE"):
+		return strings.Replace(query, "WHERE", "FROM "+given+" WHERE", 1), arrays
+	case strings.HasPrefix(query, "DELETE"):
+		return strings.Replace(query, "WHERE", "USING "+given+" WHERE", 1), arrays
+	}
+	values := valuesClause.FindStringSubmatch(query)
+	return strings.Replace(query, values[0], "SELECT "+values[1]+" FROM "+given, 1), arrays
+}
+
+// arrayOf gathers one parameter of each statement. Only text may be NULL.
+func arrayOf(group []*statement, index int) (array any, kind string) {
+	switch group[0].args[index].(type) {
+	case int:
+		return column[int](group, index), "bigint"
+	case int64:
+		return column[int64](group, index), "bigint"
+	case bool:
+		return column[bool](group, index), "boolean"
+	case []byte:
+		return column[[]byte](group, index), "bytea"
+	}
+	texts := make(pgtype.FlatArray[pgtype.Text], len(group))
+	for i, s := range group {
+		texts[i].String, texts[i].Valid = s.args[index].(string)
+	}
+	return texts, "text"
+}
+
+func column[T any](group []*statement, index int) []T {
+	values := make([]T, len(group))
+	for i, s := range group {
+		values[i] = s.args[index].(T)
+	}
+	return values
+}

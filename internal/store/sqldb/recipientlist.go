@@ -1,0 +1,61 @@
+package sqldb
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/tidings/tidings/internal/directory"
+	"github.com/tidings/tidings/internal/page"
+)
+
+func (s directoryStore) ListRecipients(ctx context.Context, f directory.Filter, p page.Request) (page.Of[*directory.Recipient], error) {
+	after, err := positionOf(p)
+	units := []string{f.BusinessUnit}
+	if err == nil && f.Group != "" && f.BusinessUnit == "" {
+		units, err = selectAll(ctx, s.db, scanValue[string], `SELECT business_unit FROM contact_groups WHERE id = ?`, f.Group)
+	}
+	var found []*directory.Recipient
+	for i := 0; i < len(units) && err == nil; i++ {
+		var more []*directory.Recipient
+		f.BusinessUnit = units[i]
+		more, err = s.search(ctx, f, after, p.Size()+1)
+		found = append(found, more...)
+		slices.SortFunc(found, func(a, b *directory.Recipient) int { return a.Ref().Compare(b.Ref()) })
+		found = slices.CompactFunc(found, func(a, b *directory.Recipient) bool { return a.Ref() == b.Ref() })
+		found = found[:min(len(found), p.Size()+1)]
+	}
+	return pageOf(found, p, func(r *directory.Recipient) string { return r.Ref().String() }), err
+}
+
+var likeEscaper = strings.NewReplacer("!", "!!", "%", "!%", "_", "!_")
+
+// search walks the narrowest index in order, and tests each recipient's stored words.
+func (s directoryStore) search(ctx context.Context, f directory.Filter, after string, limit int) ([]*directory.Recipient, error) {
+	query, ref, args := `recipients r WHERE `, "r.ref", []any(nil)
+	if f.Group != "" {
+		query, ref = `group_members m CROSS JOIN recipients r WHERE r.ref = m.ref AND m.business_unit = ? AND m.group_id = ? AND `, "m.ref"
+		args = append(args, f.BusinessUnit, f.Group)
+	} else if f.BusinessUnit != "" {
+		query, ref = `memberships m CROSS JOIN recipients r WHERE r.ref = m.ref AND m.business_unit = ? AND `, "m.ref"
+		args = append(args, f.BusinessUnit)
+	}
+	holdsAny := func(column string, texts ...string) {
+		query += "(" + strings.Join(slices.Repeat([]string{column + " LIKE ? ESCAPE '!'"}, len(texts)), " OR ") + ") AND "
+		for _, text := range texts {
+			args = append(args, "%"+likeEscaper.Replace(text)+"%")
+		}
+	}
+	for _, spellings := range f.Terms() {
+		holdsAny("r.words", spellings...)
+	}
+	for _, facet := range f.Facets() {
+		holdsAny("r.facets", facet)
+	}
+	first, last := "", "~"
+	if f.Kind != "" {
+		first, last = string(f.Kind)+":", string(f.Kind)+";"
+	}
+	return selectAll(ctx, s.db, scanRecipient, selectRecipients+query+ref+` > ? AND `+ref+` < ? ORDER BY `+ref+` LIMIT ?`,
+		append(args, max(first, after), last, limit)...)
+}

@@ -1,0 +1,131 @@
+package sqldb
+
+import (
+	"context"
+	"database/sql"
+	"maps"
+	"slices"
+
+	"github.com/tidings/tidings/internal/directory"
+	"github.com/tidings/tidings/internal/input"
+)
+
+// recipientDetails is the stored form of a recipient's lists and attributes.
+type recipientDetails struct {
+	UserIDs       []string        `json:"userIds,omitempty"`
+	BusinessUnits []string        `json:"businessUnits"`
+	Sites         []string        `json:"sites,omitempty"`
+	Attributes    input.Object    `json:"attributes,omitempty"`
+	Links         []directory.Ref `json:"links,omitempty"`
+}
+
+const selectRecipients = `SELECT r.ref, r.name, r.email, r.phone, r.locale, r.time_zone, r.active, r.details FROM `
+
+func scanRecipient(rows *sql.Rows) (*directory.Recipient, error) {
+	var r directory.Recipient
+	var text string
+	var d recipientDetails
+	err := rows.Scan(&text, &r.Name, &r.Email, &r.Phone, &r.Locale, &r.TimeZone, &r.Active, jsonColumn{&d})
+	ref, _ := directory.ParseRef(text)
+	r.Kind, r.ID = ref.Kind, ref.ID
+	r.UserIDs, r.BusinessUnits, r.Sites, r.Attributes, r.Links = d.UserIDs, d.BusinessUnits, d.Sites, d.Attributes, d.Links
+	return &r, err
+}
+
+var (
+	putRecipient = &rowQuery{text: `INSERT INTO recipients VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (ref) DO UPDATE SET
+		name = excluded.name, email = excluded.email, phone = excluded.phone, locale = excluded.locale, time_zone = excluded.time_zone,
+		active = excluded.active, details = excluded.details, words = excluded.words, facets = excluded.facets`}
+	putMembership = &rowQuery{text: `INSERT INTO memberships VALUES (?, ?, ?) ON CONFLICT (business_unit, ref) DO UPDATE SET active = excluded.active`}
+)
+
+func (s directoryStore) ChangeRecipients(ctx context.Context, m directory.Match,
+	change func(map[directory.Ref]*directory.Recipient) (directory.Changes, error),
+) error {
+	return s.db.change(ctx, func(t *transaction) {
+		present := s.match(t, m)
+		var c directory.Changes
+		if t.err == nil {
+			c, t.err = change(present)
+		}
+		t.unseen = true
+		for _, ref := range c.Remove {
+			t.exec(`DELETE FROM recipients WHERE ref = ?`, ref.String())
+			withdraw(t, present[ref], nil)
+		}
+		var rows []*statement
+		for _, r := range c.Put {
+			ref, before := r.Ref().String(), present[r.Ref()]
+			withdraw(t, before, r)
+			words, facets := r.Searchable()
+			rows = append(rows, s.db.row(putRecipient, ref, r.Name, r.Email, r.Phone, r.Locale, r.TimeZone, r.Active,
+				jsonText(recipientDetails{r.UserIDs, r.BusinessUnits, r.Sites, r.Attributes, r.Links}), words, facets))
+			for _, unit := range r.BusinessUnits {
+				if !before.In(unit) || before.Active != r.Active {
+					rows = append(rows, s.db.row(putMembership, unit, ref, r.Active))
+				}
+			}
+		}
+		t.execRows(rows)
+		s.changeMembers(t, c)
+	})
+}
+
+func (s directoryStore) match(t *transaction, m directory.Match) map[directory.Ref]*directory.Recipient {
+	emails := make([]string, len(m.Emails))
+	for i, email := range m.Emails {
+		emails[i] = lowerASCII(email)
+	}
+	found := map[directory.Ref]*directory.Recipient{}
+	for condition, wanted := range map[string][]string{
+		`r.ref = wanted.value`:                            distinct(m.Refs),
+		`lower(r.email) = wanted.value AND r.email <> ''`: emails,
+		`r.phone = wanted.value AND r.phone <> ''`:        m.Phones,
+	} {
+		if len(wanted) > 0 {
+			rows := selectIn(t, scanRecipient, selectRecipients+`WANTED CROSS JOIN recipients r WHERE `+condition, s.db.engine.list(wanted))
+			maps.Copy(found, indexBy(rows, (*directory.Recipient).Ref))
+		}
+	}
+	return found
+}
+
+// withdraw takes someone out of the business units that they leave, and lets the gates know.
+func withdraw(t *transaction, before, after *directory.Recipient) {
+	if before == nil {
+		return
+	}
+	t.unseen = t.unseen && !directory.Withdraws(before, after)
+	for _, unit := range before.BusinessUnits {
+		if !after.In(unit) {
+			t.exec(`DELETE FROM memberships WHERE business_unit = ? AND ref = ?`, unit, before.Ref().String())
+			t.exec(`DELETE FROM group_members WHERE business_unit = ? AND ref = ?
+				AND group_id IN (SELECT id FROM contact_groups WHERE business_unit = ?)`, unit, before.Ref().String(), unit)
+		}
+	}
+}
+
+func distinct(refs []directory.Ref) []string {
+	texts := make([]string, len(refs))
+	for i, ref := range refs {
+		texts[i] = ref.String()
+	}
+	slices.Sort(texts)
+	return slices.Compact(texts)
+}
+
+func (s directoryStore) Recipients(ctx context.Context, refs []directory.Ref) (map[directory.Ref]*directory.Recipient, error) {
+	found, err := selectWanted(ctx, s.db, scanRecipient, selectRecipients+`WANTED CROSS JOIN recipients r WHERE r.ref = wanted.value`, distinct(refs))
+	return indexBy(found, (*directory.Recipient).Ref), err
+}
+
+func (s directoryStore) ActiveIn(ctx context.Context, unit string, refs []directory.Ref) (map[directory.Ref]bool, error) {
+	rows, err := selectWanted(ctx, s.db, scanPair[bool],
+		`SELECT m.ref, m.active FROM WANTED CROSS JOIN memberships m WHERE m.ref = wanted.value AND m.business_unit = ?`, distinct(refs), unit)
+	active := make(map[directory.Ref]bool, len(rows))
+	for _, row := range rows {
+		ref, _ := directory.ParseRef(row.key)
+		active[ref] = row.value
+	}
+	return active, err
+}

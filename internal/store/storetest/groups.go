@@ -1,0 +1,70 @@
+package storetest
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/tidings/tidings/internal/directory"
+	"github.com/tidings/tidings/internal/input"
+	"github.com/tidings/tidings/internal/page"
+)
+
+// Groups is the suite of directory.Store's groups and searches.
+func Groups(t *testing.T, open func(*testing.T) directory.Store) {
+	run := cases(t, open)
+	join := func(t *testing.T, s directory.Store, unit, group string, ids ...string) {
+		c := directory.Changes{Group: directory.Group{ID: group, BusinessUnit: unit, Name: group}}
+		for _, id := range ids {
+			r := member(directory.Ref{Kind: directory.Contact, ID: id}, "north", "south")
+			c.Put, c.Join = append(c.Put, r), append(c.Join, r.Ref())
+		}
+		change(t, s, c)
+	}
+	members := func(t *testing.T, s directory.Store, unit, after string, limit int, groups ...string) []string {
+		found := must(s.Members(t.Context(), unit, groups, directory.Ref{Kind: directory.Contact, ID: after}, limit))(t)
+		return each(found, func(r *directory.Recipient) string { return r.ID })
+	}
+
+	run("members of several groups come once and in order", func(t *testing.T, s directory.Store) {
+		join(t, s, "north", "a", "5", "1", "3", "Z")
+		join(t, s, "north", "b", "3", "2", "é")
+		join(t, s, "south", "a", "4")
+		sameList(t, "all", members(t, s, "north", "", 10, "a", "b", "absent"), "1", "2", "3", "5", "Z", "é")
+		sameList(t, "a part", members(t, s, "north", "1", 3, "a", "b"), "2", "3", "5")
+		sameList(t, "one group", members(t, s, "north", "1", 2, "a"), "3", "5")
+		sameList(t, "no group", members(t, s, "north", "", 2))
+		list := func(p page.Request) (page.Of[directory.Group], error) { return s.Groups(t.Context(), "", p) }
+		sameList(t, "groups", each(allPages(t, list), func(g directory.Group) string { return fmt.Sprint(g.BusinessUnit, g.ID, g.Members) }), "northa4", "northb3", "southa1")
+		refusesBadCursors(t, list)
+	})
+	run("leaving a group, a business unit or the directory ends membership", func(t *testing.T, s directory.Store) {
+		join(t, s, "north", "a", "1", "2", "3", "4")
+		join(t, s, "south", "a", "1", "2")
+		contact := func(id string) directory.Ref { return directory.Ref{Kind: directory.Contact, ID: id} }
+		change(t, s, directory.Changes{
+			Group: directory.Group{ID: "a", BusinessUnit: "north"}, Leave: []directory.Ref{contact("1")},
+			Put: []*directory.Recipient{member(contact("2"), "south")}, Remove: []directory.Ref{contact("3")},
+		})
+		equal(t, "north's", must(s.Group(t.Context(), "north", "a"))(t), &directory.Group{ID: "a", BusinessUnit: "north", Name: "a", Members: 1})
+		check(t, s.DeleteGroup(t.Context(), "north", "a"))
+		check(t, s.PutGroup(t.Context(), directory.Group{ID: "a", BusinessUnit: "north"}))
+		sameList(t, "made again", members(t, s, "north", "", 10, "a"))
+		sameList(t, "south's", members(t, s, "south", "", 10, "a"), "1", "2")
+	})
+	run("recipients are matched by address and found by their words", func(t *testing.T, s directory.Store) {
+		mai, other := member(directory.Ref{Kind: directory.Account, ID: "1"}, "north"), member(directory.Ref{Kind: directory.Account, ID: "2"}, "north")
+		mai.Name, mai.Email, mai.Phone, mai.Sites, mai.Attributes = "Đặng Mai", "Mai@example.com", "+84912345678", []string{"Elm"}, input.Object{"Room": "Gấu\x00"}
+		put(t, s, mai, other)
+		for _, m := range []directory.Match{{Emails: []string{"mai@EXAMPLE.com"}}, {Phones: []string{mai.Phone}}} {
+			check(t, s.ChangeRecipients(t.Context(), m, func(found present) (directory.Changes, error) {
+				equal(t, "matched", found, present{mai.Ref(): mai})
+				return directory.Changes{}, nil
+			}))
+		}
+		for f, found := range map[directory.Filter]int{
+			{Query: "MAI dang"}: 1, {Query: "0912 345"}: 1, {Query: "%"}: 0, {Query: "m_i"}: 0, {Site: "Elm"}: 1, {Site: "elm"}: 0, {Attribute: "room:GAU"}: 1,
+		} {
+			equal(t, fmt.Sprint(f), len(must(s.ListRecipients(t.Context(), f, page.Request{}))(t).Items), found)
+		}
+	})
+}

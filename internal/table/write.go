@@ -1,0 +1,40 @@
+package table
+
+import (
+	"bufio"
+	"encoding/csv"
+	"io"
+	"slices"
+	"strings"
+)
+
+// CSV writes rows that a spreadsheet shows as text.
+type CSV struct {
+	writer *csv.Writer
+}
+
+// NewCSV starts a file. Its byte-order mark is what makes Excel read UTF-8.
+func NewCSV(to io.Writer, header []string) *CSV {
+	buffered := bufio.NewWriter(to)
+	_, _ = buffered.WriteString("\ufeff") // Flush reports errors
+	c := &CSV{writer: csv.NewWriter(buffered)}
+	c.writer.UseCRLF = true
+	c.Add(slices.Clone(header)...)
+	return c
+}
+
+// Add writes a row. A cell that would be read as a formula gets an apostrophe before it.
+func (c *CSV) Add(cells ...string) {
+	for i, cell := range cells {
+		if shown := strings.TrimLeft(cell, " "); shown != "" && strings.IndexByte("=+-@\t\r\n", shown[0]) >= 0 {
+			cells[i] = "'" + cell
+		}
+	}
+	_ = c.writer.Write(cells) // Flush reports errors
+}
+
+// Flush writes out what was added, and returns the first error.
+func (c *CSV) Flush() error {
+	c.writer.Flush()
+	return c.writer.Error()
+}

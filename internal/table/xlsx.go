@@ -1,0 +1,73 @@
+package table
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/csv"
+	"io"
+	"strings"
+
+	"github.com/xuri/excelize/v2"
+
+	"github.com/tidings/tidings/internal/problem"
+)
+
+// A workbook is held in memory, so it has lower limits than text.
+const (
+	maxWorkbookBytes = 64 << 20
+	maxUnpackedBytes = 1 << 30
+)
+
+// workbookAsText returns, as CSV, the first visible sheet that has anything in it. Cells read as they are shown.
+func workbookAsText(file io.Reader) (text []byte, err error) {
+	packed, err := io.ReadAll(io.LimitReader(file, maxWorkbookBytes+1))
+	if err != nil {
+		return nil, err
+	} else if len(packed) > maxWorkbookBytes {
+		return nil, problem.Invalid("", "a workbook may have %d MiB; save it as \"CSV UTF-8\"", maxWorkbookBytes>>20)
+	}
+	defer func() {
+		if recover() != nil {
+			err = unreadable("the workbook is damaged")
+		}
+	}()
+	book, err := excelize.OpenReader(bytes.NewReader(packed), excelize.Options{UnzipSizeLimit: maxUnpackedBytes, ShortDatePattern: "yyyy-mm-dd"})
+	if err != nil || book.SheetCount == 0 {
+		return nil, unreadable("it is not an Excel workbook, is damaged, or unpacks to more than %d MiB", maxUnpackedBytes>>20)
+	}
+	defer book.Close()
+	for _, name := range book.GetSheetList() {
+		if visible, _ := book.GetSheetVisible(name); !visible {
+			continue
+		}
+		if text, err = sheetAsText(book, name); err != nil || len(bytes.Trim(text, ",\n")) > 0 {
+			break
+		}
+	}
+	return text, err
+}
+
+func sheetAsText(book *excelize.File, name string) ([]byte, error) {
+	rows, err := book.Rows(name)
+	if err != nil {
+		return nil, unreadable("its sheet %q is damaged", problem.Excerpt(name, 100))
+	}
+	defer rows.Close()
+	var text bytes.Buffer
+	writer := csv.NewWriter(&text)
+	for err == nil && rows.Next() {
+		var cells []string
+		cells, err = rows.Columns()
+		for i, cell := range cells {
+			cells[i] = strings.TrimSpace(cell)
+		}
+		_ = writer.Write(cells) // a buffer takes everything
+		if text.Len() > MaxBytes {
+			return nil, problem.Invalid("", "the sheet holds more than %d MiB of text; split it", MaxBytes>>20)
+		}
+	}
+	if writer.Flush(); cmp.Or(err, rows.Error()) != nil {
+		return nil, unreadable("its sheet %q is damaged", problem.Excerpt(name, 100))
+	}
+	return text.Bytes(), nil
+}

@@ -1,0 +1,89 @@
+package main
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"math/rand/v2"
+	"strings"
+	"time"
+)
+
+const paragraph = "This term the children have been growing beans, counting seeds and painting what they see from the window. " +
+	"Next month we visit the library, and on the last Friday everyone is welcome to stay for lunch in the garden."
+
+// Each comes to a little over 4 KB on the wire.
+var campaignEmails = []struct{ label, field, body string }{
+	{"campaign, Markdown", "markdown", "# News from {{ recipient.attributes.Room }}\n\nHello {{ recipient.name }},\n\n" +
+		strings.Repeat(paragraph+"\n\n", 4) + `[Read more](https://example.com/news?for={{ recipient.id }} "button")`},
+	{"campaign, HTML", "html", "<h1>News from {{ recipient.attributes.Room }}</h1><p>Hello {{ recipient.name }},</p>" +
+		strings.Repeat("<p>"+paragraph+"</p>\n", 8) + `<p><a href="https://example.com/news?for={{ recipient.id }}">Read more</a></p>`},
+}
+
+type answer struct {
+	ID, Status string
+	Imported   int
+}
+
+func (l *load) ask(call, body string) (a answer, err error) {
+	text, err := l.call(call, "", body)
+	if err == nil {
+		err = json.Unmarshal(text, &a)
+	}
+	return a, err
+}
+
+// contacts is a file whose addresses are in no order, as real ones are not.
+func contacts(count int) string {
+	file := []byte("Full name,E-mail Address,Room\n")
+	for i, n := range rand.New(rand.NewPCG(1, 2)).Perm(count) {
+		file = fmt.Appendf(file, "Reader Nguyễn %d,reader%d@example.com,Room %d\n", i, n, n%40)
+	}
+	return string(file)
+}
+
+func (l *load) reportImport(label, file string) error {
+	started := time.Now()
+	job, err := l.ask("POST /v1/imports?group=readers", file)
+	for err == nil && job.Status == "running" {
+		time.Sleep(20 * time.Millisecond)
+		job, err = l.ask("GET /v1/imports/"+job.ID, "")
+	}
+	if err == nil && job.Imported != *audience {
+		return fmt.Errorf("%d of %d rows were imported", job.Imported, *audience)
+	}
+	fmt.Printf("%-18s %.0f rows/s\n", label, float64(*audience)/time.Since(started).Seconds())
+	return err
+}
+
+func (l *load) draft(field, body string) (path string, err error) {
+	created, err := l.ask("POST /v1/campaigns", fmt.Sprintf(
+		`{"name": "News", "groups": ["readers"], "channels": {"email": {"subject": "News for {{ recipient.name }}", %q: %q}}}`, field, body))
+	return "/v1/campaigns/" + created.ID, err
+}
+
+func measureCampaigns(pid int, l *load) error {
+	file := contacts(*audience)
+	if err := cmp.Or(l.reportImport("import", file), l.reportImport("import again", file), reportPeak(pid)); err != nil {
+		return err
+	}
+	c := &comparison{load: l, pid: pid}
+	for _, email := range campaignEmails {
+		path, err := l.draft(email.field, email.body)
+		if err == nil {
+			err = c.report(email.label, *audience, func() error { return l.do("POST "+path+"/send", "") })
+		}
+		if err = cmp.Or(err, reportPeak(pid)); err != nil {
+			return err
+		}
+	}
+	const perSecond = 50
+	path, err := l.draft(campaignEmails[0].field, campaignEmails[0].body)
+	end := l.sink.Messages.Load() + int64(*audience)
+	if err = cmp.Or(err, l.prepare(), l.do("POST "+path+"/send", "")); err != nil {
+		return err
+	}
+	times, err := l.latencies(perSecond, func(posted int) bool { return posted == 0 || l.sink.Messages.Load() < end })
+	reportLatency("latency meanwhile", times)
+	return cmp.Or(err, reportPeak(pid))
+}

@@ -1,0 +1,50 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"time"
+)
+
+// comparison holds runs against the baseline before and after each, as the machine's speed drifts.
+type comparison struct {
+	*load
+	pid    int
+	before float64
+}
+
+// report times a run from its start to the last of count arrivals.
+func (c *comparison) report(label string, count int, run func() error) (err error) {
+	const baselineMessages = 50_000
+	if c.before == 0 {
+		if c.before, err = baseline(c.sink, baselineMessages); err != nil {
+			return err
+		}
+	}
+	cpuBefore, err := cpuTime(c.pid)
+	messages, bytes, started := c.sink.Messages.Load(), c.sink.Bytes.Load(), time.Now()
+	if err = cmp.Or(err, run()); err == nil {
+		err = c.awaitArrivals(messages + int64(count))
+	}
+	if err != nil {
+		return err
+	}
+	rate, size := float64(count)/time.Since(started).Seconds(), (c.sink.Bytes.Load()-bytes)/int64(count)
+	cpuAfter, _ := cpuTime(c.pid) // it was read above
+	after, err := baseline(c.sink, baselineMessages)
+	fmt.Printf("%-18s %.0f/s, %.2f of the baseline (%.0f/s before, %.0f/s after), %d bytes and %s of CPU each\n",
+		label, rate, 2*rate/(c.before+after), c.before, after, size, ((cpuAfter - cpuBefore) / time.Duration(count)).Round(time.Microsecond))
+	c.before = after
+	return err
+}
+
+func reportLatency(label string, sorted []time.Duration) {
+	percentile := func(p int) time.Duration { return sorted[(len(sorted)*p+99)/100-1].Round(100 * time.Microsecond) }
+	fmt.Printf("%-18s p50 %s, p99 %s, from request to SMTP, of %d\n", label, percentile(50), percentile(99), len(sorted))
+}
+
+func reportPeak(pid int) error {
+	peak, err := memoryMiB(pid, "VmHWM")
+	fmt.Printf("%-18s %.0f MiB resident\n", "peak so far", peak)
+	return err
+}
