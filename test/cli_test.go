@@ -61,6 +61,7 @@ func TestTheDemoDoesWhatItPrints(t *testing.T) {
 	})
 	in.Key = printedKey.FindString(in.server.Output())
 
+	in.Get("/v1/groups/parents?businessUnit=portland").Has(t, "members", "3")
 	in.expect(true, commands[0], "is processing")
 	in.Await(1, "status=sent_to_provider")
 	in.expect(true, commands[1], "sent_to_provider", "Invoice INV-0042 from Sunny Days Portland", "1,240.00 USD")

@@ -33,11 +33,19 @@ func Email(text string) (string, error) {
 	if len(local) > maxLocalPart {
 		return "", errors.New("has more than 64 bytes before the @")
 	}
-	domain, err := idna.Lookup.ToASCII(domain)
+	var err error
+	if !isPlainDomain(domain) {
+		domain, err = idna.Lookup.ToASCII(domain)
+	}
 	if err != nil || !isDotAtom(domain) || len(local)+1+len(domain) > maxEmail {
 		return "", errNotEmail
 	}
 	return local + "@" + domain, nil
+}
+
+// isPlainDomain spares nearly every address the tables of IDNA.
+func isPlainDomain(domain string) bool {
+	return !strings.ContainsFunc(domain, func(r rune) bool { return r != '.' && (r < 'a' || r > 'z') && (r < '0' || r > '9') })
 }
 
 func isDotAtom(text string) bool {
@@ -50,6 +58,9 @@ func isDotAtom(text string) bool {
 }
 
 func isSpecial(r rune) bool {
+	if 'a' <= r && r <= 'z' || '0' <= r && r <= '9' {
+		return false
+	}
 	return r == ' ' || r == unicode.ReplacementChar || !unicode.IsPrint(r) || strings.ContainsRune(`()<>[]:;@\,"`, r)
 }
 

@@ -28,7 +28,7 @@ func refusing(code int, times int64) smtptest.Options {
 
 // stalling keeps each mail waiting for its answer until proceed is closed.
 func stalling() (options smtptest.Options, arrived <-chan string, proceed chan struct{}) {
-	arrivals := make(chan string, 100)
+	arrivals := make(chan string, 1000)
 	proceed = make(chan struct{})
 	return smtptest.Options{OnData: func(m smtptest.Mail) error {
 		arrivals <- m.To

@@ -205,8 +205,8 @@ func (s faultyHolds) Holds(ctx context.Context) ([]delivery.Hold, error) {
 	return through(s.in, "Holds.Holds", func() ([]delivery.Hold, error) { return s.HoldStore.Holds(ctx) })
 }
 
-func (s faultyDirectory) Members(ctx context.Context, unit string, groups []string, after directory.Ref, limit int) ([]*directory.Recipient, error) {
-	return through(s.in, "Directory.Members", func() ([]*directory.Recipient, error) { return s.Store.Members(ctx, unit, groups, after, limit) })
+func (s faultyDirectory) Members(ctx context.Context, unit string, groups []string, after directory.Ref, limit int) ([]*directory.Member, error) {
+	return through(s.in, "Directory.Members", func() ([]*directory.Member, error) { return s.Store.Members(ctx, unit, groups, after, limit) })
 }
 
 func (s faultyDirectory) ChangeRecipients(ctx context.Context, m directory.Match, change func(map[directory.Ref]*directory.Recipient) (directory.Changes, error)) error {

@@ -86,9 +86,9 @@ Excel,,8.49E+10,
 
 func TestAFileThatCannotBeReadSaysWhyAndChangesNobody(t *testing.T) {
 	f := start(t, setup{})
-	long := "Email,Name\n" + strings.Repeat("a@example.com,A\n", 1500)
+	long := "Email,Name\n" + strings.Repeat("a@example.com,A\n", 3000)
 	for file, phrase := range map[string]string{
-		long + "b@example.com,Ren\xe9":       `row 1502 is not UTF-8 text. Save it as "CSV UTF-8"`,
+		long + "b@example.com,Ren\xe9":       `row 3002 is not UTF-8 text. Save it as "CSV UTF-8"`,
 		"\xd0\xcf\x11\xe0 an old workbook":   "old Excel file",
 		"PK\x03\x04 cut short":               "not an Excel workbook",
 		"a@example.com,A\nb@example.com,B":   "add a header",
@@ -129,7 +129,7 @@ func TestImportingAgainUpdatesAndMakesNoDoubles(t *testing.T) {
 func TestFaultSweepOfAnImport(t *testing.T) {
 	sweep(t, 9, func(t *testing.T, in *injector) {
 		f := start(t, setup{adjust: func(b *app.Backends, o *app.Options) { in.wrap(b); o.Lease = 500 * time.Millisecond }})
-		file := "Email\n" + strings.Repeat("wrong\na@example.com\n", 500) + "b@example.com\n"
+		file := "Email\n" + strings.Repeat("wrong\na@example.com\n", 1250) + "b@example.com\n"
 		struck := make(chan struct{})
 		in.meanwhile = func() { close(struck) }
 		in.arm(true)
@@ -141,7 +141,7 @@ func TestFaultSweepOfAnImport(t *testing.T) {
 		})
 		f.awaitIdle()
 		in.awaitFault(t, struck)
-		f.Get("/v1/imports/"+id).Has(t, "status", "completed", "imported", "501", "rejectedRows", "500", "rejected.499.row", "1000", "rejected.500", "")
+		f.Get("/v1/imports/"+id).Has(t, "status", "completed", "imported", "1251", "rejectedRows", "1250", "rejected.1249.row", "2500", "rejected.1250", "")
 		sameSet(t, people(f.Client, "group=g"), "|a@example.com||", "|b@example.com||")
 	})
 }

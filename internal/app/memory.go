@@ -2,7 +2,7 @@ package app
 
 import (
 	"context"
-	"os"
+	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
 	"time"
@@ -14,14 +14,14 @@ import (
 // Left alone, the runtime would collect a heap this small many times a second, and keep its pages for minutes.
 func (a *App) manageMemory(ctx context.Context) {
 	const (
-		gcPercent = 250
-		every     = 2 * time.Second
+		headroom = 28 << 20
+		every    = 2 * time.Second
 		// A period that allocates less than this is a quiet one, and a burst is many times as much.
 		quietBytes, burstBytes = 512 << 10, 16 << 20
 	)
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(gcPercent)
-	}
+	// The collector counts these bytes as live, and lets the heap grow by as many. Never touched, they take no memory themselves.
+	ballast := make([]byte, headroom)
+	defer runtime.KeepAlive(ballast)
 	allocated := []metrics.Sample{{Name: "/gc/heap/allocs:bytes"}}
 	var atLastLook, atLastRelease uint64
 	for work.Pause(ctx, every) {

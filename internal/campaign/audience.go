@@ -60,12 +60,12 @@ func (a *audience) next(ctx context.Context, index int) (*content.Chunk, error) 
 	chunk := &content.Chunk{Plan: a.plan, Index: index, Targets: make([]content.Target, 0, min(len(members)+len(chosen), content.ChunkSize))}
 	for len(chunk.Targets) < content.ChunkSize && len(members)+len(chosen) > 0 {
 		var t content.Target
-		if len(chosen) > 0 && (len(members) == 0 || chosen[0].Recipient.Compare(members[0].Ref()) <= 0) {
+		if len(chosen) > 0 && (len(members) == 0 || chosen[0].Recipient.Compare(members[0].Ref) <= 0) {
 			t, chosen = chosen[0], chosen[1:]
 		}
-		if len(members) > 0 && (t.Recipient.ID == "" || t.Recipient == members[0].Ref()) {
+		if len(members) > 0 && (t.Recipient.ID == "" || t.Recipient == members[0].Ref) {
 			if t.Recipient.ID == "" || t.Skip != "" {
-				t = a.member(members[0])
+				t = targetOf(members[0])
 			}
 			members = members[1:]
 		}
@@ -77,13 +77,11 @@ func (a *audience) next(ctx context.Context, index int) (*content.Chunk, error) 
 	return chunk, nil
 }
 
-func (a *audience) member(r *directory.Recipient) content.Target {
-	t := content.Target{Recipient: r.Ref(), Skip: delivery.ReasonInactive}
-	if r.Active {
-		t = content.TargetOf(r)
+func targetOf(m *directory.Member) content.Target {
+	if !m.Active {
+		return content.Target{Recipient: m.Ref, Skip: delivery.ReasonInactive}
 	}
-	t.Source = a.Source()
-	return t
+	return content.TargetOf(m)
 }
 
 // follow takes in a chunk that an earlier pass froze, so that no target is in two chunks and no destination twice.

@@ -75,7 +75,7 @@ type Fault struct {
 }
 
 // Source returns what the campaign's messages are about.
-func (c *Campaign) Source() content.Source { return content.Source{Type: "campaign", ID: c.ID} }
+func (c *Campaign) Source() content.Source { return content.CampaignSource(c.ID) }
 
 func (c *Campaign) isPlanned() bool { return !c.PlannedAt.IsZero() }
 

@@ -4,6 +4,7 @@ package content
 
 import (
 	"cmp"
+	"encoding/json"
 	"strconv"
 	"strings"
 	"time"
@@ -24,6 +25,9 @@ type Source struct {
 
 // String gives the form invoice:42.
 func (s Source) String() string { return s.Type + ":" + s.ID }
+
+// CampaignSource returns what all of a campaign's messages are about.
+func CampaignSource(id string) Source { return Source{Type: "campaign", ID: id} }
 
 // ParseSource reads the form invoice:42.
 func ParseSource(text string) (Source, bool) {
@@ -60,17 +64,18 @@ func (p *Plan) FileOwner() string { return cmp.Or(p.Campaign, p.Notification) }
 // Target is one person to tell about one source.
 type Target struct {
 	Recipient directory.Ref `json:"recipient"`
-	Source    Source        `json:"source"`
+	// Source is left out in a campaign.
+	Source Source `json:"source,omitzero"`
 	// InDirectory is false for someone known only by the address in the request.
-	InDirectory bool         `json:"inDirectory,omitempty"`
-	Name        string       `json:"name,omitempty"`
-	Email       string       `json:"email,omitempty"`
-	Phone       string       `json:"phone,omitempty"`
-	Locale      string       `json:"locale,omitempty"`
-	TimeZone    string       `json:"timeZone,omitempty"`
-	Attributes  input.Object `json:"attributes,omitempty"`
-	Data        input.Object `json:"data,omitempty"`
-	Attachments []Attachment `json:"attachments,omitempty"`
+	InDirectory bool            `json:"inDirectory,omitempty"`
+	Name        string          `json:"name,omitempty"`
+	Email       string          `json:"email,omitempty"`
+	Phone       string          `json:"phone,omitempty"`
+	Locale      string          `json:"locale,omitempty"`
+	TimeZone    string          `json:"timeZone,omitempty"`
+	Attributes  json.RawMessage `json:"attributes,omitempty"`
+	Data        input.Object    `json:"data,omitempty"`
+	Attachments []Attachment    `json:"attachments,omitempty"`
 	// Skip is the reason, if any, why this person gets nothing.
 	Skip string `json:"skip,omitempty"`
 	// Duplicates are the channels on which an earlier target has the same destination.
@@ -78,9 +83,9 @@ type Target struct {
 }
 
 // TargetOf returns a stored recipient as a target.
-func TargetOf(r *directory.Recipient) Target {
+func TargetOf(r *directory.Member) Target {
 	return Target{
-		Recipient: r.Ref(), InDirectory: true, Name: r.Name, Email: r.Email, Phone: r.Phone,
+		Recipient: r.Ref, InDirectory: true, Name: r.Name, Email: r.Email, Phone: r.Phone,
 		Locale: r.Locale, TimeZone: r.TimeZone, Attributes: r.Attributes,
 	}
 }
@@ -98,6 +103,9 @@ type Chunk struct {
 
 // ID returns the chunk's identity.
 func (c *Chunk) ID() string { return ChunkID(cmp.Or(c.Plan.Notification, c.Plan.Campaign), c.Index) }
+
+// SourceOf returns what the message to one of its targets is about.
+func (c *Chunk) SourceOf(t *Target) Source { return cmp.Or(t.Source, CampaignSource(c.Plan.Campaign)) }
 
 // ChunkID returns the identity of a notification's or campaign's chunk.
 func ChunkID(owner string, index int) string { return owner + "-" + strconv.Itoa(index) }

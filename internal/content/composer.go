@@ -9,19 +9,20 @@ import (
 
 	"github.com/tidings/tidings/internal/catalog"
 	"github.com/tidings/tidings/internal/directory"
+	"github.com/tidings/tidings/internal/input"
 	"github.com/tidings/tidings/internal/render"
 )
 
 // Composer renders the messages of one chunk. It is safe for concurrent use.
 type Composer struct {
 	*Chunk
-	Kit  *catalog.Kit
-	data func() map[string]any
+	Kit    *catalog.Kit
+	shared func() map[string]any
 }
 
 // Composer loads the templates that a chunk pins. It returns ErrMissing or ErrAltered for a campaign's payload.
 func (s *Store) Composer(ctx context.Context, types *catalog.Catalog, c *Chunk) (*Composer, error) {
-	composer := &Composer{Chunk: c, data: sync.OnceValue(func() map[string]any { return render.Object(c.Plan.Data) })}
+	composer := &Composer{Chunk: c, shared: sync.OnceValue(c.Plan.sharedValues)}
 	var texts []byte
 	var err error
 	if c.Plan.Campaign == "" {
@@ -43,16 +44,33 @@ func (c *Composer) Choose(position int, channel catalog.Channel) *catalog.Choice
 // Render makes the content of one message. Its error is a *render.Failure.
 func (c *Composer) Render(position int, channel catalog.Channel) (render.Output, error) {
 	target, choice := &c.Targets[position], c.Choose(position, channel)
-	data := c.data()
+	shared := c.shared()
+	data := shared["data"].(map[string]any)
 	if len(target.Data) > 0 {
 		data = maps.Clone(data)
 		maps.Copy(data, render.Object(target.Data))
 	}
+	var recipient map[string]any
+	lookup := func(name string) any {
+		switch name {
+		case "recipient":
+			if recipient == nil {
+				recipient = recipientOf(target)
+			}
+			return recipient
+		case "source":
+			source := c.SourceOf(target)
+			return object("type", source.Type, "id", source.ID)
+		case "data":
+			return data
+		}
+		if value, reserved := shared[name]; reserved {
+			return value
+		}
+		return data[name]
+	}
 	return choice.Render(&render.Scope{
-		Lookup: func(name string) any { return c.lookup(target, data, name) },
-		Now:    c.Plan.FrozenAt,
-		Zone:   directory.Zone(cmp.Or(target.TimeZone, c.Plan.Unit.TimeZone)),
-		Locale: choice.Locale,
+		Lookup: lookup, Now: c.Plan.FrozenAt, Zone: directory.Zone(cmp.Or(target.TimeZone, c.Plan.Unit.TimeZone)), Locale: choice.Locale,
 	})
 }
 
@@ -64,36 +82,37 @@ func (c *Composer) Attachments(position int, channel catalog.Channel) []Attachme
 	return slices.Concat(c.Plan.Attachments, c.Targets[position].Attachments)
 }
 
-func (c *Composer) lookup(t *Target, data map[string]any, name string) any {
-	switch unit, site := &c.Plan.Unit, &c.Plan.Site; name {
-	case "recipient":
-		recipient := object("kind", string(t.Recipient.Kind), "id", t.Recipient.ID, "name", t.Name,
-			"email", t.Email, "phone", t.Phone, "locale", t.Locale, "timeZone", t.TimeZone)
-		recipient["attributes"] = render.Object(t.Attributes)
-		return recipient
-	case "businessUnit":
-		return object("id", unit.ID, "name", unit.Name, "contactEmail", unit.ContactEmail, "timeZone", unit.TimeZone, "locale", unit.Locale)
-	case "site":
-		if site.ID == "" {
-			return nil
-		}
-		return object("id", site.ID, "name", site.Name, "contactEmail", site.ContactEmail)
-	case "source":
-		return object("type", t.Source.Type, "id", t.Source.ID)
-	case "data":
-		return data
-	case "entity", "reminder", "unsubscribeUrl":
-		return nil // reserved: the data cannot stand in for them
+// sharedValues returns what templates see alike for every target. The data cannot stand in for any of these names.
+func (p *Plan) sharedValues() map[string]any {
+	unit, site := &p.Unit, &p.Site
+	values := map[string]any{
+		"data":         render.Object(p.Data),
+		"businessUnit": object("id", unit.ID, "name", unit.Name, "contactEmail", unit.ContactEmail, "timeZone", unit.TimeZone, "locale", unit.Locale),
+		"site":         nil, "entity": nil, "reminder": nil, "unsubscribeUrl": nil,
 	}
-	return data[name]
+	if site.ID != "" {
+		values["site"] = object("id", site.ID, "name", site.Name, "contactEmail", site.ContactEmail)
+	}
+	return values
+}
+
+func recipientOf(t *Target) map[string]any {
+	recipient := object("kind", string(t.Recipient.Kind), "id", t.Recipient.ID, "name", t.Name,
+		"email", t.Email, "phone", t.Phone, "locale", t.Locale, "timeZone", t.TimeZone)
+	var attributes input.Object
+	if t.Attributes != nil {
+		_ = attributes.UnmarshalJSON(t.Attributes) // the chunk was read as JSON
+	}
+	recipient["attributes"] = render.Object(attributes)
+	return recipient
 }
 
 // object leaves out what is empty, so that it counts as missing and is never sent as a blank.
 func object(namesAndValues ...string) map[string]any {
 	fields := make(map[string]any, len(namesAndValues)/2)
-	for pair := range slices.Chunk(namesAndValues, 2) {
-		if pair[1] != "" {
-			fields[pair[0]] = pair[1]
+	for i := 0; i < len(namesAndValues); i += 2 {
+		if value := namesAndValues[i+1]; value != "" {
+			fields[namesAndValues[i]] = value
 		}
 	}
 	return fields

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"sync"
 
+	quickjson "github.com/segmentio/encoding/json"
+
 	"github.com/tidings/tidings/internal/blob"
 )
 
@@ -93,7 +95,7 @@ func (s *Store) Release(id string) { s.frozen.remove(id) }
 
 func decodeChunk(id string, encoded []byte) (*Chunk, error) {
 	c := &Chunk{}
-	if err := json.Unmarshal(encoded, c); err != nil {
+	if err := quickjson.Unmarshal(encoded, c); err != nil {
 		return nil, fmt.Errorf("reading chunk %s: %w", id, err)
 	}
 	return c, nil

@@ -14,7 +14,7 @@ const (
 	// busyPause is the wait of an item whose chunk this process is already delivering.
 	busyPause = 250 * time.Millisecond
 	// recountEvery is how far the counts of a chunk that is being sent may lag.
-	recountEvery = 300 * time.Millisecond
+	recountEvery = time.Second
 	// claimPoll is how often a message claimed elsewhere is looked at, as its holder may leave it to be retried.
 	claimPoll = 5 * time.Second
 )

@@ -12,7 +12,7 @@ import (
 	"github.com/tidings/tidings/internal/page"
 )
 
-// Store keeps messages under the ids that they come with. No batch is atomic, but each is applied in order.
+// Store keeps messages under the ids that they come with. A batch names a message once, and is applied in order or all at once.
 type Store interface {
 	// Ensure inserts the messages that are absent, giving each its ETag, and changes no other.
 	// It returns the ids of those that are stored with another Identity.

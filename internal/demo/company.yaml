@@ -12,6 +12,9 @@ businessUnits:
     settings:
       - {type: incident-submitted, copySiteContact: true, subscribers: [{kind: employee, id: 1201, sites: [maple-street]}]}
       - {type: new-registration, copyBusinessUnitContact: true, subscribers: [{kind: employee, id: 1201}]}
+    groups:
+      parents: [{id: 1001}, {id: 1002}, {id: 1003}]
+      staff: [{kind: employee, id: 1201}, {kind: employee, id: 1202}]
   - id: saigon
     name: Sunny Days Sài Gòn
     timeZone: Asia/Ho_Chi_Minh
@@ -23,6 +26,8 @@ businessUnits:
     settings:
       - {type: incident-submitted, copySiteContact: true, subscribers: [{kind: employee, id: 2201}]}
       - {type: new-registration, subscribers: [{kind: employee, id: 2201}]}
+    groups:
+      parents: [{id: 2001}, {id: 2002}]
 
 recipients:
   - {kind: account, id: 1001, name: Dana Whitfield, email: dana@example.com, phone: (503) 555-0142, businessUnits: [portland], sites: [maple-street]}

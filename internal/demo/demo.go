@@ -2,6 +2,7 @@
 package demo
 
 import (
+	"cmp"
 	"context"
 	"embed"
 	"fmt"
@@ -24,8 +25,9 @@ type company struct {
 
 type unit struct {
 	directory.Unit
-	Sites    []directory.Site `json:"sites"`
-	Settings []catalog.Change `json:"settings"`
+	Sites    []directory.Site           `json:"sites"`
+	Settings []catalog.Change           `json:"settings"`
+	Groups   map[string][]directory.Ref `json:"groups"`
 }
 
 // Load adds the example catalog and people, unless an earlier start did: what was edited since must stay.
@@ -57,7 +59,20 @@ func Load(ctx context.Context, people *directory.Directory, types *catalog.Catal
 		}
 	}
 	for _, u := range c.BusinessUnits {
-		if err := types.ChangeSettings(ctx, who, u.ID, u.Settings); err != nil {
+		if err := cmp.Or(types.ChangeSettings(ctx, who, u.ID, u.Settings), addGroups(ctx, people, u)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func addGroups(ctx context.Context, people *directory.Directory, u unit) error {
+	for id, members := range u.Groups {
+		_, err := people.PutGroup(ctx, access.Installation, directory.Group{ID: id, BusinessUnit: u.ID})
+		if err == nil {
+			_, err = people.ChangeMembers(ctx, access.Installation, u.ID, id, directory.MemberChanges{Add: members})
+		}
+		if err != nil {
 			return err
 		}
 	}

@@ -35,7 +35,7 @@ type Store interface {
 	// Groups lists one business unit's, or with none, all.
 	Groups(ctx context.Context, unit string, p page.Request) (page.Of[Group], error)
 	// Members returns the first of those who are in any of the groups and come after a recipient, by kind and id.
-	Members(ctx context.Context, unit string, groups []string, after Ref, limit int) ([]*Recipient, error)
+	Members(ctx context.Context, unit string, groups []string, after Ref, limit int) ([]*Member, error)
 }
 
 // Match finds the recipients that have any of these ids or addresses. Letter case does not matter in an email address.

@@ -3,6 +3,7 @@ package directory
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 
 	"github.com/tidings/tidings/internal/access"
 	"github.com/tidings/tidings/internal/page"
@@ -15,6 +16,23 @@ type Group struct {
 	BusinessUnit string `json:"businessUnit,omitempty" format:"id" doc:"The key's own, or default, when absent."`
 	Name         string `json:"name,omitempty" maxLength:"200" doc:"The id by default."`
 	Members      int    `json:"members" required:"false" readOnly:"true"`
+}
+
+// Member is what a plan needs of a recipient. Its attributes stay JSON, as a plan only passes them on.
+type Member struct {
+	Ref                                  Ref
+	Name, Email, Phone, Locale, TimeZone string
+	Active                               bool
+	Attributes                           json.RawMessage
+}
+
+// Member returns that part of a recipient.
+func (r *Recipient) Member() *Member {
+	m := &Member{Ref: r.Ref(), Name: r.Name, Email: r.Email, Phone: r.Phone, Locale: r.Locale, TimeZone: r.TimeZone, Active: r.Active}
+	if len(r.Attributes) > 0 {
+		m.Attributes, _ = json.Marshal(r.Attributes) // decoded input always encodes
+	}
+	return m
 }
 
 // MemberChanges adds people to a group, and then removes people from it.

@@ -45,7 +45,7 @@ func Fold(text string) string {
 			return -1
 		}
 		return unicode.ToLower(r)
-	}, norm.NFKD.String(text)))
+	}, string(norm.NFKD.AppendString(make([]byte, 0, 2*len(text)), text))))
 }
 
 // unmarked is for the letters whose marks Unicode does not take apart.

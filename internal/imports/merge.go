@@ -91,7 +91,7 @@ func (m *merger) apply(p *person) string {
 		switch {
 		case m.job.ByUnit && len(after.BusinessUnits) > 1:
 			return fmt.Sprintf("%s is shared with another business unit, so only an installation key may change it", ref)
-		case len(after.Attributes) > 0 && after.Attributes.Size() > maxAttributeBytes:
+		case isTooLarge(after.Attributes):
 			return fmt.Sprintf("its attributes would hold more than %d KiB", maxAttributeBytes>>10)
 		}
 		m.present[ref], m.changed[ref] = after, true
@@ -104,6 +104,18 @@ func (m *merger) apply(p *person) string {
 		m.changes.Join = append(m.changes.Join, ref)
 	}
 	return ""
+}
+
+func isTooLarge(attributes input.Object) bool {
+	size := 0
+	for name, value := range attributes {
+		text, isText := value.(string)
+		if !isText {
+			return attributes.Size() > maxAttributeBytes
+		}
+		size += len(name) + len(text) + len(`"":"",`)
+	}
+	return size > maxAttributeBytes
 }
 
 // identify finds a row's recipient by id, else by email address, else by a phone number that is nobody else's.

@@ -14,7 +14,8 @@ import (
 	"github.com/tidings/tidings/internal/work"
 )
 
-const batchRows = 1000
+// Addresses come in no order, so a batch rewrites much of their index whatever its size. This one holds the writer for about 60 ms.
+const batchRows = 2500
 
 var errRival = errors.New("another worker is running this import")
 

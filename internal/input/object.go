@@ -1,11 +1,12 @@
 package input
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"strconv"
 	"strings"
+
+	quickjson "github.com/segmentio/encoding/json"
 
 	"github.com/tidings/tidings/internal/problem"
 )
@@ -18,9 +19,8 @@ type Object map[string]any
 
 // UnmarshalJSON reads stored data back with its numbers intact.
 func (o *Object) UnmarshalJSON(data []byte) error {
-	decoder := json.NewDecoder(bytes.NewReader(data))
-	decoder.UseNumber()
-	return decoder.Decode((*map[string]any)(o))
+	_, err := quickjson.Parse(data, (*map[string]any)(o), quickjson.UseNumber)
+	return err
 }
 
 func assignObject(node any, into *Object, r *rules) error {

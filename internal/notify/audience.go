@@ -164,7 +164,7 @@ func (a *audience) stored(ref directory.Ref) content.Target {
 	case !r.Active:
 		return content.Target{Recipient: ref, Skip: delivery.ReasonInactive}
 	default:
-		return content.TargetOf(r)
+		return content.TargetOf(r.Member())
 	}
 }
 

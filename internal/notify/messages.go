@@ -22,7 +22,7 @@ func MessagesOf(c *content.Composer) []*delivery.Message {
 			m := &delivery.Message{
 				Identity: delivery.Identity{
 					BusinessUnit: c.Plan.Unit.ID, Origin: origin, Type: c.Plan.Templates.Type,
-					Recipient: target.Recipient, Source: target.Source, Channel: channel,
+					Recipient: target.Recipient, Source: c.SourceOf(target), Channel: channel,
 					Template: choice.Template, Locale: choice.Locale,
 				},
 				CreatedAt: now, Position: position, InDirectory: target.InDirectory, Sensitive: c.Plan.Sensitive,

@@ -29,6 +29,7 @@ type expression struct {
 	expressions.Expression
 	source string
 	line   int
+	paths  paths
 }
 
 func (c *compiler) expression(source string, tag parser.Token) *expression {
@@ -41,7 +42,7 @@ func (c *compiler) expression(source string, tag parser.Token) *expression {
 	if err != nil {
 		c.failSyntax(tag)
 	}
-	return &expression{Expression: parsed, source: source, line: tag.SourceLoc.LineNo}
+	return &expression{Expression: parsed, source: source, line: tag.SourceLoc.LineNo, paths: pathsOf(statement)}
 }
 
 func (c *compiler) alternatives(tag parser.Token) []*expression {

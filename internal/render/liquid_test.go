@@ -2,6 +2,7 @@ package render_test
 
 import (
 	"errors"
+	"fmt"
 	"strings"
 	"testing"
 	"time"
@@ -217,5 +218,21 @@ func TestRunLeavesNothingForTheNext(t *testing.T) {
 	}
 	if got, err := renderText(t, "{{ x | default: 'x' }}{{ y | default: 'y' }}{{ tags[0] }}", scope); err != nil || got != "xyred" {
 		t.Errorf("got %q, %v", got, err)
+	}
+}
+
+// Parentheses keep an expression off the short way for plain paths.
+func TestPlainPathsAgreeWithTheLibrary(t *testing.T) {
+	names := strings.Fields("club a a.b a.z a.b.c a.size tags tags.first tags.size absent absent.b none nothing spaces no noItems count items.name")
+	scope := sampleScope(t)
+	for _, first := range names {
+		for _, second := range names {
+			const shape = "{%% assign v = %s | default: %s %%}{%% if v %%}{{ v | json }}{%% else %%}unset{%% endif %%}"
+			short, shortErr := renderText(t, fmt.Sprintf(shape, first, second), scope)
+			long, longErr := renderText(t, fmt.Sprintf(shape, "("+first+")", second), scope)
+			if short != long || (shortErr == nil) != (longErr == nil) {
+				t.Errorf("%s | default: %s gives %q, %v; the library gives %q, %v", first, second, short, shortErr, long, longErr)
+			}
+		}
 	}
 }

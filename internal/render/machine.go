@@ -165,6 +165,9 @@ func (m *machine) evaluate(e *expression) (any, error) {
 	if err := m.step(); err != nil {
 		return nil, err
 	}
+	if value, sure := e.paths.follow(m.variables); sure {
+		return value, nil
+	}
 	value, err := e.Evaluate(m.context)
 	if err == nil {
 		return value, nil

@@ -2,6 +2,7 @@ package smtp
 
 import (
 	"encoding/base64"
+	"encoding/binary"
 	"mime"
 	"net/mail"
 	"slices"
@@ -143,6 +144,14 @@ func isASCII(text string) bool {
 
 const upperHex = "0123456789ABCDEF"
 
+// allLiteral tests eight bytes at once for being printable ASCII other than the equals sign.
+func allLiteral(eight string) bool {
+	const ones, highBits = 0x0101010101010101, 0x8080808080808080
+	word := binary.LittleEndian.Uint64([]byte(eight))
+	belowSpace, aboveTilde, equals := word-ones*' ', word+ones, (word^ones*'=')-ones
+	return (word|belowSpace|aboveTilde|equals)&highBits == 0
+}
+
 // appendQuotedPrintable copies whole runs of plain text, where the standard writer takes a byte at a time.
 // It also encodes a dot that begins a line, which spares the message a pass for dot-stuffing.
 func appendQuotedPrintable(b []byte, text string) []byte {
@@ -160,6 +169,9 @@ func appendQuotedPrintable(b []byte, text string) []byte {
 			b, column = append(b, "=\r\n"...), 0
 		}
 		end, limit := i, min(len(text), i+lineLength-column)
+		for end+8 <= limit && allLiteral(text[end:end+8]) {
+			end += 8
+		}
 		for end < limit && text[end]-' ' <= '~'-' ' && text[end] != '=' {
 			end++
 		}

@@ -9,6 +9,9 @@ import (
 // maxGroup bounds a transaction, and so how long a write waits behind others.
 const maxGroup = 2000
 
+// ampleGroup is the size from which a commit's own cost is small beside that of its rows.
+const ampleGroup = 48
+
 var errClosed = errors.New("the database is closed")
 
 type statement struct {
@@ -16,6 +19,7 @@ type statement struct {
 	args     []any
 	affected int64
 	row      *rowQuery
+	seq      int64 // of the row that a numbered INSERT made
 }
 
 // rowQuery is an INSERT, UPDATE or DELETE of one row, which an engine may run for many rows at once.
@@ -23,10 +27,12 @@ type rowQuery struct {
 	text string
 	// insertedKey is the key column of an INSERT, and its first parameter. A transaction needs none.
 	insertedKey string
+	// numbered marks an INSERT into a table that gives each row a seq.
+	numbered bool
 }
 
 func (db *DB) row(q *rowQuery, args ...any) *statement {
-	return &statement{query: db.translate(q.text), args: args, row: q}
+	return &statement{query: q.text, args: args, row: q}
 }
 
 type write struct {
@@ -95,14 +101,18 @@ func (c *committer) run() {
 }
 
 func (c *committer) gather(first *write) []*write {
-	runtime.Gosched() // those whom the last commit woke get to join this one
 	group, size := []*write{first}, len(first.statements)
-	for size < maxGroup {
+	for yielded := false; size < maxGroup; {
 		select {
 		case w := <-c.writes:
 			group, size = append(group, w), size+len(w.statements)
 		default:
-			return group
+			// Those whom the last commit woke get to join a small group. A large one goes now, so that they work meanwhile.
+			if yielded || size >= ampleGroup {
+				return group
+			}
+			runtime.Gosched()
+			yielded = true
 		}
 	}
 	return group

@@ -1,6 +1,7 @@
 // Package sqldb keeps everything in SQLite or PostgreSQL, with one text for each statement.
 //
 // Statements use ? for parameters, and WANTED for a table of the strings in a list parameter.
+// SEGMENTED comes before a condition on an index that SQLite keeps in segments.
 // Frequent writes go through the committer. Rare ones that read first use a transaction.
 package sqldb
 
@@ -22,7 +23,7 @@ var migrations embed.FS
 
 // engine is what differs between the databases.
 type engine interface {
-	// translate rewrites a statement's parameters and WANTED.
+	// translate rewrites a statement's parameters, WANTED and SEGMENTED.
 	translate(query string) string
 	// list encodes the parameter of WANTED.
 	list(values []string) any

@@ -13,11 +13,6 @@ import (
 const selectGroups = `SELECT id, business_unit, name,
 	(SELECT count(*) FROM group_members m WHERE m.business_unit = g.business_unit AND m.group_id = g.id) FROM contact_groups g WHERE `
 
-var (
-	joinGroup  = &rowQuery{text: `INSERT INTO group_members VALUES (?, ?, ?) ON CONFLICT DO NOTHING`}
-	leaveGroup = &rowQuery{text: `DELETE FROM group_members WHERE business_unit = ? AND group_id = ? AND ref = ?`}
-)
-
 func scanGroup(rows *sql.Rows) (g directory.Group, err error) {
 	err = rows.Scan(&g.ID, &g.BusinessUnit, &g.Name, &g.Members)
 	return g, err
@@ -57,20 +52,33 @@ func (s directoryStore) changeMembers(t *transaction, c directory.Changes) {
 	if c.Group.ID != "" {
 		t.exec(`INSERT INTO contact_groups VALUES (?, ?, ?) ON CONFLICT DO NOTHING`, c.Group.BusinessUnit, c.Group.ID, c.Group.Name)
 	}
-	var rows []*statement
-	for _, ref := range distinct(c.Join) {
-		rows = append(rows, s.db.row(joinGroup, c.Group.BusinessUnit, c.Group.ID, ref))
+	if len(c.Join) > 0 {
+		t.exec(`INSERT INTO group_members SELECT ?, ?, wanted.value FROM WANTED WHERE true ON CONFLICT DO NOTHING`,
+			c.Group.BusinessUnit, c.Group.ID, s.db.engine.list(distinct(c.Join)))
 	}
-	for _, ref := range distinct(c.Leave) {
-		rows = append(rows, s.db.row(leaveGroup, c.Group.BusinessUnit, c.Group.ID, ref))
+	if len(c.Leave) > 0 {
+		t.exec(`DELETE FROM group_members WHERE business_unit = ? AND group_id = ? AND ref IN (SELECT wanted.value FROM WANTED)`,
+			c.Group.BusinessUnit, c.Group.ID, s.db.engine.list(distinct(c.Leave)))
 	}
-	t.execRows(rows)
 }
 
-// Members merges the groups' ids first, so that only the recipients that it returns are read.
-func (s directoryStore) Members(ctx context.Context, unit string, groups []string, after directory.Ref, limit int) ([]*directory.Recipient, error) {
+const selectMembers = `SELECT r.ref, r.name, r.email, r.phone, r.locale, r.time_zone, r.active, r.attributes FROM `
+
+func scanMember(rows *sql.Rows) (*directory.Member, error) {
+	var m directory.Member
+	var ref string
+	err := rows.Scan(&ref, &m.Name, &m.Email, &m.Phone, &m.Locale, &m.TimeZone, &m.Active, (*[]byte)(&m.Attributes))
+	if m.Ref, _ = directory.ParseRef(ref); len(m.Attributes) == 0 {
+		m.Attributes = nil
+	}
+	return &m, err
+}
+
+// Members merges the ids of several groups first, so that only the recipients that it returns are read.
+func (s directoryStore) Members(ctx context.Context, unit string, groups []string, after directory.Ref, limit int) ([]*directory.Member, error) {
 	if len(groups) == 1 {
-		return s.search(ctx, directory.Filter{BusinessUnit: unit, Group: groups[0]}, after.String(), limit)
+		return selectAll(ctx, s.db, scanMember, selectMembers+`group_members m CROSS JOIN recipients r
+			WHERE r.ref = m.ref AND m.business_unit = ? AND m.group_id = ? AND m.ref > ? ORDER BY m.ref LIMIT ?`, unit, groups[0], after.String(), limit)
 	}
 	var refs []string
 	for _, group := range groups {
@@ -89,7 +97,7 @@ func (s directoryStore) Members(ctx context.Context, unit string, groups []strin
 		refs = slices.Compact(refs)
 		refs = refs[:min(len(refs), limit)]
 	}
-	members, err := selectWanted(ctx, s.db, scanRecipient, selectRecipients+`WANTED CROSS JOIN recipients r WHERE r.ref = wanted.value ORDER BY r.ref`, refs)
+	members, err := selectWanted(ctx, s.db, scanMember, selectMembers+`WANTED CROSS JOIN recipients r WHERE r.ref = wanted.value ORDER BY r.ref`, refs)
 	if err == nil && len(members) < len(refs) {
 		return s.Members(ctx, unit, groups, after, limit) // someone was removed meanwhile, and a short answer means the end
 	}

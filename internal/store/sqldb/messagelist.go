@@ -5,11 +5,18 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/tidings/tidings/internal/content"
 	"github.com/tidings/tidings/internal/delivery"
 	"github.com/tidings/tidings/internal/page"
 )
 
 func (s messageStore) List(ctx context.Context, f delivery.Filter, p page.Request) (page.Of[*delivery.Message], error) {
+	if source, _ := content.ParseSource(f.Source); source == content.CampaignSource(delivery.OriginOf(source.ID).Campaign) && source.ID != "" {
+		if f.Prefix() != "" && f.Campaign != source.ID {
+			return page.All[*delivery.Message](nil), nil
+		}
+		f.Source, f.Campaign = "", source.ID
+	}
 	conditions, args := conditionsOf(f)
 	query := selectMessages + `messages m WHERE ` + conditions
 	if prefix := f.Prefix(); prefix != "" {
@@ -43,26 +50,28 @@ func conditionsOf(f delivery.Filter) (conditions string, args []any) {
 	}
 	for _, c := range []struct {
 		column, value string
-		indexed       bool
+		// index is what an index needs before the condition. Without one the column has no index.
+		index string
 	}{
-		{"recipient", f.Recipient, true},
-		{"lower(address)", lowerASCII(f.Address), true},
-		{"source", f.Source, true},
-		{"exception", exception, true},
-		{"business_unit", f.BusinessUnit, true},
-		{"status", string(f.Status), false},
-		{"type", f.Type, false},
-		{"channel", string(f.Channel), false},
-		{"provider", f.Provider, false},
-		{"reason", f.Reason, false},
+		{"recipient", f.Recipient, "SEGMENTED "},
+		{"lower(address)", lowerASCII(f.Address), "SEGMENTED "},
+		{"source", f.Source, "source <> '' AND "},
+		{"exception", exception, " "},
+		{"business_unit", f.BusinessUnit, " "},
+		{"status", string(f.Status), ""},
+		{"type", f.Type, ""},
+		{"channel", string(f.Channel), ""},
+		{"provider", f.Provider, ""},
+		{"reason", f.Reason, ""},
 	} {
 		if c.value == "" {
 			continue
 		}
-		if c.indexed && indexChosen {
+		if c.index != "" && indexChosen {
 			c.column += " || ''"
+		} else if c.index != "" {
+			c.column, indexChosen = c.index+c.column, true
 		}
-		indexChosen = indexChosen || c.indexed
 		conditions, args = conditions+c.column+" = ? AND ", append(args, c.value)
 	}
 	if !f.From.IsZero() {

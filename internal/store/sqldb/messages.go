@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/tidings/tidings/internal/content"
 	"github.com/tidings/tidings/internal/delivery"
@@ -26,11 +27,23 @@ const (
 )
 
 var (
-	insertMessage = &rowQuery{insertedKey: "id", text: `INSERT INTO messages (id, version, ` + fixedColumns + `, ` + stateColumns + `, exception)
+	insertMessage = &rowQuery{insertedKey: "id", numbered: true, text: `INSERT INTO messages (id, version, ` + fixedColumns + `, ` + stateColumns + `, exception)
 		VALUES (?, 1, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING`}
 	advanceMessage = &rowQuery{text: `UPDATE messages SET version = version + 1, (` + stateColumns + `, exception) = (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
-		WHERE id = ? AND version = ?`}
+		WHERE seq = ? AND version = ?`}
+
+	// A parameter costs more than a constant, and on the usual way most columns are empty.
+	insertUsualMessage = &rowQuery{insertedKey: "id", numbered: true, text: `INSERT INTO messages (id, version, ` + fixedColumns + `, ` + stateColumns + `, exception)
+		VALUES (?, 1, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ` + usualState + `) ON CONFLICT DO NOTHING`}
+	advanceUsualMessage = &rowQuery{text: `UPDATE messages SET version = version + 1, (` + stateColumns + `, exception) = (` + usualState + `)
+		WHERE seq = ? AND version = ?`}
 )
+
+const usualState = `?, '', '', ?, ?, false, ?, ?, ?, 0, 0, 0, NULL`
+
+func isUsual(s *delivery.State) bool {
+	return !isException(s.Status) && s.Reason == "" && s.Detail == "" && !s.PossibleDuplicate && s.Unknowns == 0 && s.Deferrals == 0 && s.DeferredAt.IsZero()
+}
 
 // isException reports whether a status is rare enough to be worth an index.
 func isException(s delivery.Status) bool {
@@ -40,16 +53,15 @@ func isException(s delivery.Status) bool {
 }
 
 func appendState(args []any, s *delivery.State) []any {
+	if isUsual(s) {
+		return append(args, string(s.Status), s.Provider, s.ProviderMessageID, millis(s.UpdatedAt), millis(s.DueAt), attemptsText(s.Attempts))
+	}
 	var exception any
 	if isException(s.Status) {
 		exception = string(s.Status)
 	}
-	attempts := ""
-	if len(s.Attempts) > 0 {
-		attempts = jsonText(s.Attempts)
-	}
 	return append(args, string(s.Status), s.Reason, s.Detail, s.Provider, s.ProviderMessageID, s.PossibleDuplicate,
-		millis(s.UpdatedAt), millis(s.DueAt), attempts, s.Unknowns, s.Deferrals, millis(s.DeferredAt), exception)
+		millis(s.UpdatedAt), millis(s.DueAt), attemptsText(s.Attempts), s.Unknowns, s.Deferrals, millis(s.DeferredAt), exception)
 }
 
 func scanMessage(rows *sql.Rows) (*delivery.Message, error) {
@@ -65,24 +77,34 @@ type numberedMessage struct {
 
 func scanNumberedMessage(rows *sql.Rows) (numberedMessage, error) {
 	var m delivery.Message
-	var seq int64
+	var seq, version int64
 	var recipient, source string
-	err := rows.Scan(&seq, &m.ID, &m.ETag, &m.BusinessUnit, &m.Type, &recipient, &source, (*string)(&m.Channel), &m.Template, &m.Locale,
+	err := rows.Scan(&seq, &m.ID, &version, &m.BusinessUnit, &m.Type, &recipient, &source, (*string)(&m.Channel), &m.Template, &m.Locale,
 		&m.Address, timeColumn{&m.CreatedAt}, &m.Position, &m.InDirectory, &m.Sensitive,
 		(*string)(&m.Status), &m.Reason, &m.Detail, &m.Provider, &m.ProviderMessageID, &m.PossibleDuplicate,
-		timeColumn{&m.UpdatedAt}, timeColumn{&m.DueAt}, jsonColumn{&m.Attempts}, &m.Unknowns, &m.Deferrals, timeColumn{&m.DeferredAt})
-	m.Origin = delivery.OriginOf(m.ID)
+		timeColumn{&m.UpdatedAt}, timeColumn{&m.DueAt}, attemptsColumn{&m.Attempts}, &m.Unknowns, &m.Deferrals, timeColumn{&m.DeferredAt})
+	m.ETag, m.Origin = etagOf(seq, version), delivery.OriginOf(m.ID)
 	m.Recipient, _ = directory.ParseRef(recipient)
-	m.Source, _ = content.ParseSource(source)
+	if m.Source, _ = content.ParseSource(source); source == "" {
+		m.Source = content.CampaignSource(m.Campaign)
+	}
 	return numberedMessage{&m, seq}, err
 }
 
 func (s messageStore) Ensure(ctx context.Context, messages []*delivery.Message) ([]string, error) {
 	statements := make([]*statement, len(messages))
 	for i, m := range messages {
-		args := append(make([]any, 0, 26), m.ID, m.BusinessUnit, m.Type, m.Recipient.String(), m.Source.String(), string(m.Channel),
+		source := ""
+		if m.Source != content.CampaignSource(m.Campaign) {
+			source = m.Source.String()
+		}
+		args := append(make([]any, 0, 26), m.ID, m.BusinessUnit, m.Type, m.Recipient.String(), source, string(m.Channel),
 			m.Template, m.Locale, m.Address, millis(m.CreatedAt), m.Position, m.InDirectory, m.Sensitive)
-		statements[i] = s.db.row(insertMessage, appendState(args, &m.State)...)
+		query := insertMessage
+		if isUsual(&m.State) {
+			query = insertUsualMessage
+		}
+		statements[i] = s.db.row(query, appendState(args, &m.State)...)
 	}
 	inserted, err := s.db.execEach(ctx, statements)
 	if err != nil {
@@ -91,7 +113,7 @@ func (s messageStore) Ensure(ctx context.Context, messages []*delivery.Message) 
 	var present, conflicts []string
 	for i, m := range messages {
 		if inserted[i] {
-			m.ETag = "1"
+			m.ETag = etagOf(statements[i].seq, 1)
 		} else {
 			present = append(present, m.ID)
 		}
@@ -105,20 +127,32 @@ func (s messageStore) Ensure(ctx context.Context, messages []*delivery.Message) 
 	return conflicts, err
 }
 
-func versionOf(m *delivery.Message) int {
-	version, _ := strconv.Atoi(m.ETag) // what is no ETag matches no row
-	return version
+// An ETag also says where the row is, which spares each write a search of the ids.
+func etagOf(seq, version int64) string {
+	return strconv.FormatInt(seq, 36) + "." + strconv.FormatInt(version, 36)
+}
+
+func parseETag(etag string) (seq, version int64) {
+	before, after, _ := strings.Cut(etag, ".")
+	seq, _ = strconv.ParseInt(before, 36, 64) // what is no ETag matches no row
+	version, _ = strconv.ParseInt(after, 36, 64)
+	return seq, version
 }
 
 func (s messageStore) Advance(ctx context.Context, messages []*delivery.Message) ([]bool, error) {
 	statements := make([]*statement, len(messages))
 	for i, m := range messages {
-		statements[i] = s.db.row(advanceMessage, append(appendState(make([]any, 0, 15), &m.State), m.ID, versionOf(m))...)
+		query := advanceMessage
+		if isUsual(&m.State) {
+			query = advanceUsualMessage
+		}
+		seq, version := parseETag(m.ETag)
+		statements[i] = s.db.row(query, append(appendState(make([]any, 0, 8), &m.State), seq, version)...)
 	}
 	written, err := s.db.execEach(ctx, statements)
 	for i := range written {
-		if written[i] {
-			messages[i].ETag = strconv.Itoa(versionOf(messages[i]) + 1)
+		if seq, version := parseETag(messages[i].ETag); written[i] {
+			messages[i].ETag = etagOf(seq, version+1)
 		}
 	}
 	return written, err

@@ -87,7 +87,7 @@ func migratePostgres(ctx context.Context, config *pgx.ConnConfig) error {
 func (e *postgresEngine) shared() bool { return true }
 
 func (e *postgresEngine) translate(query string) string {
-	parts := strings.Split(strings.ReplaceAll(query, "WANTED", "unnest(?::text[]) AS wanted(value)"), "?")
+	parts := strings.Split(strings.NewReplacer("WANTED", "unnest(?::text[]) AS wanted(value)", "SEGMENTED", "").Replace(query), "?")
 	for i := 1; i < len(parts); i++ {
 		parts[i] = "$" + strconv.Itoa(i) + parts[i]
 	}
@@ -133,16 +133,16 @@ func (e *postgresEngine) send(statements []*statement) error {
 	batch := &pgx.Batch{}
 	for _, group := range merge(statements) {
 		for _, s := range group {
-			if s.affected = 0; len(group) < fewestMerged {
-				batch.Queue(s.query, s.args...).Exec(func(tag pgconn.CommandTag) error {
-					s.affected = tag.RowsAffected()
-					return nil
-				})
-			}
+			s.affected = 0
 		}
-		if len(group) >= fewestMerged {
+		if group[0].row != nil {
 			queueMerged(batch, group)
+			continue
 		}
+		batch.Queue(group[0].query, group[0].args...).Exec(func(tag pgconn.CommandTag) error {
+			group[0].affected = tag.RowsAffected()
+			return nil
+		})
 	}
 	err := e.writer.SendBatch(ctx, batch).Close()
 	if cause, ok := errors.AsType[*pgconn.PgError](err); ok && cause.SeverityUnlocalized == "ERROR" {

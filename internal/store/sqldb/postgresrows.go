@@ -3,15 +3,17 @@ package sqldb
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgtype"
+
+	"github.com/tidings/tidings/internal/memo"
 )
 
 // PostgreSQL spends far more on a statement than on a row, so the uses of one rowQuery
-// are sent as a single statement over arrays. It takes this many to be worth it.
-const fewestMerged = 3
+// are sent as a single statement over arrays.
 
 // merge groups the statements that share a rowQuery, each group at the place of its first.
 func merge(statements []*statement) [][]*statement {
@@ -39,14 +41,18 @@ func queueMerged(batch *pgx.Batch, group []*statement) {
 		})
 		return
 	}
-	batch.Queue(query+" RETURNING "+key, arrays...).Query(func(rows pgx.Rows) error {
-		var name string
-		inserted := make(map[string]int64, len(group))
-		_, err := pgx.ForEachRow(rows, []any{&name}, func() error { inserted[name] = 1; return nil })
-		for _, s := range group {
-			name = s.args[0].(string)
-			s.affected, inserted[name] = inserted[name], 0 // of two with one key, the first went in
+	returning := " RETURNING " + key + ", 0"
+	if group[0].row.numbered {
+		returning = " RETURNING " + key + ", seq"
+	}
+	batch.Queue(query+returning, arrays...).Query(func(rows pgx.Rows) error {
+		byKey := make(map[string]*statement, len(group))
+		for _, s := range slices.Backward(group) { // of two with one key, the first goes in
+			byKey[s.args[0].(string)] = s
 		}
+		var name string
+		var seq int64
+		_, err := pgx.ForEachRow(rows, []any{&name, &seq}, func() error { byKey[name].affected, byKey[name].seq = 1, seq; return nil })
 		return err
 	})
 }
@@ -55,22 +61,32 @@ var valuesClause = regexp.MustCompile(`VALUES \(([^)]*)\)`)
 
 // overArrays rewrites the group's query to read its parameters from one array for each.
 func overArrays(group []*statement) (query string, arrays []any) {
+	kinds := make([]string, len(group[0].args))
+	arrays = make([]any, len(kinds))
+	for i := range kinds {
+		arrays[i], kinds[i] = arrayOf(group, i)
+	}
+	query, _ = rewritten.Get(group[0].row, func() (string, error) { return rewrite(group[0].row.text, kinds), nil })
+	return query, arrays
+}
+
+var rewritten memo.Map[*rowQuery, string]
+
+func rewrite(query string, kinds []string) string {
 	var parameters, columns []string
-	query = group[0].row.text
-	for i := range group[0].args {
-		array, kind := arrayOf(group, i)
-		arrays, parameters, columns = append(arrays, array), append(parameters, fmt.Sprintf("$%d::%s[]", i+1, kind)), append(columns, fmt.Sprint("p", i))
+	for i, kind := range kinds {
+		parameters, columns = append(parameters, fmt.Sprintf("$%d::%s[]", i+1, kind)), append(columns, fmt.Sprint("p", i))
 		query = strings.Replace(query, "?", "given."+columns[i], 1)
 	}
 	given := "unnest(" + strings.Join(parameters, ", ") + ") WITH ORDINALITY AS given(" + strings.Join(columns, ", ") + ", place)"
 	switch {
 	case strings.HasPrefix(query, "UPDATE"):
-		return strings.Replace(query, "WHERE", "FROM "+given+" WHERE", 1), arrays
+		return strings.Replace(query, "WHERE", "FROM "+given+" WHERE", 1)
 	case strings.HasPrefix(query, "DELETE"):
-		return strings.Replace(query, "WHERE", "USING "+given+" WHERE", 1), arrays
+		return strings.Replace(query, "WHERE", "USING "+given+" WHERE", 1)
 	}
 	values := valuesClause.FindStringSubmatch(query)
-	return strings.Replace(query, values[0], "SELECT "+values[1]+" FROM "+given, 1), arrays
+	return strings.Replace(query, values[0], "SELECT "+values[1]+" FROM "+given, 1)
 }
 
 // arrayOf gathers one parameter of each statement. Only text may be NULL.

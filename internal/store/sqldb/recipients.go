@@ -7,37 +7,32 @@ import (
 	"slices"
 
 	"github.com/tidings/tidings/internal/directory"
-	"github.com/tidings/tidings/internal/input"
 )
 
-// recipientDetails is the stored form of a recipient's lists and attributes.
+// recipientDetails is the stored form of a recipient's lists.
 type recipientDetails struct {
 	UserIDs       []string        `json:"userIds,omitempty"`
 	BusinessUnits []string        `json:"businessUnits"`
 	Sites         []string        `json:"sites,omitempty"`
-	Attributes    input.Object    `json:"attributes,omitempty"`
 	Links         []directory.Ref `json:"links,omitempty"`
 }
 
-const selectRecipients = `SELECT r.ref, r.name, r.email, r.phone, r.locale, r.time_zone, r.active, r.details FROM `
+const selectRecipients = `SELECT r.ref, r.name, r.email, r.phone, r.locale, r.time_zone, r.active, r.attributes, r.details FROM `
 
 func scanRecipient(rows *sql.Rows) (*directory.Recipient, error) {
 	var r directory.Recipient
 	var text string
 	var d recipientDetails
-	err := rows.Scan(&text, &r.Name, &r.Email, &r.Phone, &r.Locale, &r.TimeZone, &r.Active, jsonColumn{&d})
+	err := rows.Scan(&text, &r.Name, &r.Email, &r.Phone, &r.Locale, &r.TimeZone, &r.Active, jsonColumn{&r.Attributes}, jsonColumn{&d})
 	ref, _ := directory.ParseRef(text)
 	r.Kind, r.ID = ref.Kind, ref.ID
-	r.UserIDs, r.BusinessUnits, r.Sites, r.Attributes, r.Links = d.UserIDs, d.BusinessUnits, d.Sites, d.Attributes, d.Links
+	r.UserIDs, r.BusinessUnits, r.Sites, r.Links = d.UserIDs, d.BusinessUnits, d.Sites, d.Links
 	return &r, err
 }
 
-var (
-	putRecipient = &rowQuery{text: `INSERT INTO recipients VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (ref) DO UPDATE SET
-		name = excluded.name, email = excluded.email, phone = excluded.phone, locale = excluded.locale, time_zone = excluded.time_zone,
-		active = excluded.active, details = excluded.details, words = excluded.words, facets = excluded.facets`}
-	putMembership = &rowQuery{text: `INSERT INTO memberships VALUES (?, ?, ?) ON CONFLICT (business_unit, ref) DO UPDATE SET active = excluded.active`}
-)
+var putRecipient = &rowQuery{text: `INSERT INTO recipients VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (ref) DO UPDATE SET
+	name = excluded.name, email = excluded.email, phone = excluded.phone, locale = excluded.locale, time_zone = excluded.time_zone,
+	active = excluded.active, attributes = excluded.attributes, details = excluded.details, words = excluded.words, facets = excluded.facets`}
 
 func (s directoryStore) ChangeRecipients(ctx context.Context, m directory.Match,
 	change func(map[directory.Ref]*directory.Recipient) (directory.Changes, error),
@@ -48,27 +43,48 @@ func (s directoryStore) ChangeRecipients(ctx context.Context, m directory.Match,
 		if t.err == nil {
 			c, t.err = change(present)
 		}
+		rows := make(chan []*statement, 1)
+		go func() { rows <- s.rowsOf(c.Put) }() // which takes about as long as writing the rest
 		t.unseen = true
 		for _, ref := range c.Remove {
 			t.exec(`DELETE FROM recipients WHERE ref = ?`, ref.String())
 			withdraw(t, present[ref], nil)
 		}
-		var rows []*statement
-		for _, r := range c.Put {
-			ref, before := r.Ref().String(), present[r.Ref()]
-			withdraw(t, before, r)
-			words, facets := r.Searchable()
-			rows = append(rows, s.db.row(putRecipient, ref, r.Name, r.Email, r.Phone, r.Locale, r.TimeZone, r.Active,
-				jsonText(recipientDetails{r.UserIDs, r.BusinessUnits, r.Sites, r.Attributes, r.Links}), words, facets))
-			for _, unit := range r.BusinessUnits {
-				if !before.In(unit) || before.Active != r.Active {
-					rows = append(rows, s.db.row(putMembership, unit, ref, r.Active))
-				}
+		s.changeMemberships(t, present, c.Put)
+		s.changeMembers(t, c)
+		t.execRows(<-rows)
+	})
+}
+
+func (s directoryStore) rowsOf(recipients []*directory.Recipient) []*statement {
+	rows := make([]*statement, len(recipients))
+	for i, r := range recipients {
+		words, facets := r.Searchable()
+		rows[i] = s.db.row(putRecipient, r.Ref().String(), r.Name, r.Email, r.Phone, r.Locale, r.TimeZone, r.Active,
+			string(r.Member().Attributes), jsonText(recipientDetails{r.UserIDs, r.BusinessUnits, r.Sites, r.Links}), words, facets)
+	}
+	return rows
+}
+
+func (s directoryStore) changeMemberships(t *transaction, present map[directory.Ref]*directory.Recipient, put []*directory.Recipient) {
+	type standing struct {
+		unit   string
+		active bool
+	}
+	changed := map[standing][]directory.Ref{}
+	for _, r := range put {
+		before := present[r.Ref()]
+		withdraw(t, before, r)
+		for _, unit := range r.BusinessUnits {
+			if !before.In(unit) || before.Active != r.Active {
+				changed[standing{unit, r.Active}] = append(changed[standing{unit, r.Active}], r.Ref())
 			}
 		}
-		t.execRows(rows)
-		s.changeMembers(t, c)
-	})
+	}
+	for to, refs := range changed {
+		t.exec(`INSERT INTO memberships SELECT ?, wanted.value, ? FROM WANTED WHERE true ON CONFLICT (business_unit, ref) DO UPDATE SET active = excluded.active`,
+			to.unit, to.active, s.db.engine.list(distinct(refs)))
+	}
 }
 
 func (s directoryStore) match(t *transaction, m directory.Match) map[directory.Ref]*directory.Recipient {
@@ -76,6 +92,7 @@ func (s directoryStore) match(t *transaction, m directory.Match) map[directory.R
 	for i, email := range m.Emails {
 		emails[i] = lowerASCII(email)
 	}
+	slices.Sort(emails) // so that the index is walked once
 	found := map[directory.Ref]*directory.Recipient{}
 	for condition, wanted := range map[string][]string{
 		`r.ref = wanted.value`:                            distinct(m.Refs),

@@ -80,7 +80,8 @@ func (e *sqliteEngine) open(ctx context.Context, folder string) error {
 func (e *sqliteEngine) shared() bool { return false }
 
 func (e *sqliteEngine) translate(query string) string {
-	return strings.ReplaceAll(query, "WANTED", "json_each(?) AS wanted")
+	return strings.NewReplacer("WANTED", "json_each(?) AS wanted", "SEGMENTED", `seq >> 12 IN (WITH RECURSIVE segments(n) AS
+		(SELECT max(seq) >> 12 FROM messages UNION ALL SELECT n - 1 FROM segments WHERE n > 0) SELECT n FROM segments) AND`).Replace(query)
 }
 
 func (e *sqliteEngine) list(values []string) any { return jsonText(values) }
@@ -163,6 +164,7 @@ func (e *sqliteEngine) run(conn driver.Conn, s *statement) error {
 	result, err := prepared.(driver.StmtExecContext).ExecContext(context.Background(), e.args)
 	clear(e.args)
 	if err == nil {
+		s.seq, _ = result.LastInsertId() // the driver has it at hand
 		s.affected, err = result.RowsAffected()
 	}
 	return err

@@ -22,7 +22,7 @@ func Groups(t *testing.T, open func(*testing.T) directory.Store) {
 	}
 	members := func(t *testing.T, s directory.Store, unit, after string, limit int, groups ...string) []string {
 		found := must(s.Members(t.Context(), unit, groups, directory.Ref{Kind: directory.Contact, ID: after}, limit))(t)
-		return each(found, func(r *directory.Recipient) string { return r.ID })
+		return each(found, func(m *directory.Member) string { return m.Ref.ID })
 	}
 
 	run("members of several groups come once and in order", func(t *testing.T, s directory.Store) {

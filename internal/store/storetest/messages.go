@@ -149,8 +149,9 @@ func messageWrites(run func(string, func(*testing.T, delivery.Store))) {
 		fresh, stale, unread, other := storedMessage(t, s, a.ID), storedMessage(t, s, a.ID), *a, storedMessage(t, s, b.ID)
 		fresh.Status, stale.Status, unread.Status, other.Status = delivery.Sending, delivery.Failed, delivery.Failed, delivery.Cancelled
 		unread.ETag = ""
-		equal(t, "written", must(s.Advance(t.Context(), []*delivery.Message{&unread, fresh, stale, other}))(t), []bool{false, true, false, true})
-		equal(t, "written again", must(s.Advance(t.Context(), []*delivery.Message{stale}))(t), []bool{false})
+		equal(t, "written unread", must(s.Advance(t.Context(), []*delivery.Message{&unread}))(t), []bool{false})
+		equal(t, "written fresh", must(s.Advance(t.Context(), []*delivery.Message{fresh}))(t), []bool{true})
+		equal(t, "written stale", must(s.Advance(t.Context(), []*delivery.Message{stale, other}))(t), []bool{false, true})
 		equal(t, "winner", storedMessage(t, s, a.ID), fresh)
 		equal(t, "neighbour", storedMessage(t, s, b.ID), other)
 	})

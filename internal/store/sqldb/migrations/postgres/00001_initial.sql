@@ -27,16 +27,17 @@ CREATE TABLE sites (
 );
 
 CREATE TABLE recipients (
-    ref       TEXT COLLATE "C" PRIMARY KEY, -- kind:id
-    name      TEXT NOT NULL,
-    email     TEXT COLLATE "C" NOT NULL,
-    phone     TEXT COLLATE "C" NOT NULL,
-    locale    TEXT NOT NULL,
-    time_zone TEXT NOT NULL,
-    active    BOOLEAN NOT NULL,
-    details   TEXT NOT NULL, -- JSON: logins, business units, sites, attributes, links
-    words     TEXT COLLATE "C" NOT NULL, -- what a search looks through, without case or accents
-    facets    TEXT COLLATE "C" NOT NULL -- sites and attributes, for filters
+    ref        TEXT COLLATE "C" PRIMARY KEY, -- kind:id
+    name       TEXT NOT NULL,
+    email      TEXT COLLATE "C" NOT NULL,
+    phone      TEXT COLLATE "C" NOT NULL,
+    locale     TEXT NOT NULL,
+    time_zone  TEXT NOT NULL,
+    active     BOOLEAN NOT NULL,
+    attributes TEXT NOT NULL, -- JSON
+    details    TEXT NOT NULL, -- JSON: logins, business units, sites, links
+    words      TEXT COLLATE "C" NOT NULL, -- what a search looks through, without case or accents
+    facets     TEXT COLLATE "C" NOT NULL -- sites and attributes, for filters
 );
 CREATE INDEX recipients_by_email ON recipients (lower(email)) WHERE email <> '';
 CREATE INDEX recipients_by_phone ON recipients (phone) WHERE phone <> '';
@@ -178,7 +179,7 @@ CREATE TABLE messages (
     business_unit       TEXT COLLATE "C" NOT NULL,
     type                TEXT NOT NULL,
     recipient           TEXT COLLATE "C" NOT NULL,
-    source              TEXT COLLATE "C" NOT NULL,
+    source              TEXT COLLATE "C" NOT NULL, -- empty in a campaign, which the id names
     channel             TEXT NOT NULL,
     template            TEXT NOT NULL,
     locale              TEXT NOT NULL,
@@ -196,14 +197,14 @@ CREATE TABLE messages (
     possible_duplicate  BOOLEAN NOT NULL,
     updated_at          BIGINT NOT NULL,
     due_at              BIGINT NOT NULL,
-    attempts            TEXT NOT NULL, -- JSON
+    attempts            TEXT NOT NULL, -- a line for each, with tabs between its fields
     unknowns            BIGINT NOT NULL,
     deferrals           BIGINT NOT NULL,
     deferred_at         BIGINT NOT NULL,
     exception           TEXT COLLATE "C" -- the status again, when it is off the usual way
 ) WITH (fillfactor = 50); -- room to update a row within its page
 CREATE INDEX messages_by_unit ON messages (business_unit, seq);
-CREATE INDEX messages_by_source ON messages (source, seq);
+CREATE INDEX messages_by_source ON messages (source, seq) WHERE source <> '';
 CREATE INDEX messages_by_recipient ON messages (recipient);
 CREATE INDEX messages_by_address ON messages (lower(address));
 CREATE INDEX messages_by_exception ON messages (exception, seq) WHERE exception IS NOT NULL;

@@ -27,16 +27,17 @@ CREATE TABLE sites (
 ) WITHOUT ROWID;
 
 CREATE TABLE recipients (
-    ref       TEXT PRIMARY KEY, -- kind:id
-    name      TEXT NOT NULL,
-    email     TEXT NOT NULL,
-    phone     TEXT NOT NULL,
-    locale    TEXT NOT NULL,
-    time_zone TEXT NOT NULL,
-    active    BOOLEAN NOT NULL,
-    details   TEXT NOT NULL, -- JSON: logins, business units, sites, attributes, links
-    words     TEXT NOT NULL, -- what a search looks through, without case or accents
-    facets    TEXT NOT NULL -- sites and attributes, for filters
+    ref        TEXT PRIMARY KEY, -- kind:id
+    name       TEXT NOT NULL,
+    email      TEXT NOT NULL,
+    phone      TEXT NOT NULL,
+    locale     TEXT NOT NULL,
+    time_zone  TEXT NOT NULL,
+    active     BOOLEAN NOT NULL,
+    attributes TEXT NOT NULL, -- JSON
+    details    TEXT NOT NULL, -- JSON: logins, business units, sites, links
+    words      TEXT NOT NULL, -- what a search looks through, without case or accents
+    facets     TEXT NOT NULL -- sites and attributes, for filters
 );
 CREATE INDEX recipients_by_email ON recipients (lower(email)) WHERE email <> '';
 CREATE INDEX recipients_by_phone ON recipients (phone) WHERE phone <> '';
@@ -178,7 +179,7 @@ CREATE TABLE messages (
     business_unit       TEXT NOT NULL,
     type                TEXT NOT NULL,
     recipient           TEXT NOT NULL,
-    source              TEXT NOT NULL,
+    source              TEXT NOT NULL, -- empty in a campaign, which the id names
     channel             TEXT NOT NULL,
     template            TEXT NOT NULL,
     locale              TEXT NOT NULL,
@@ -196,14 +197,17 @@ CREATE TABLE messages (
     possible_duplicate  BOOLEAN NOT NULL,
     updated_at          BIGINT NOT NULL,
     due_at              BIGINT NOT NULL,
-    attempts            TEXT NOT NULL, -- JSON
+    attempts            TEXT NOT NULL, -- a line for each, with tabs between its fields
     unknowns            BIGINT NOT NULL,
     deferrals           BIGINT NOT NULL,
     deferred_at         BIGINT NOT NULL,
     exception           TEXT -- the status again, when it is off the usual way
 );
 CREATE INDEX messages_by_unit ON messages (business_unit);
-CREATE INDEX messages_by_source ON messages (source);
-CREATE INDEX messages_by_recipient ON messages (recipient);
-CREATE INDEX messages_by_address ON messages (lower(address));
+CREATE INDEX messages_by_source ON messages (source) WHERE source <> '';
 CREATE INDEX messages_by_exception ON messages (exception) WHERE exception IS NOT NULL;
+
+-- People come in no order, so in one large index each message would dirty a page of its own.
+-- These are cut into segments of 4,096 messages: a write stays within the last, and a look-up probes each.
+CREATE INDEX messages_by_recipient ON messages (seq >> 12, recipient);
+CREATE INDEX messages_by_address ON messages (seq >> 12, lower(address));
