@@ -27,7 +27,7 @@ linters:
       rules:
         concepts:
           files:
-            - "**/internal/{access,address,blob,campaign,catalog,content,delivery,directory,imports,input,key,memo,notify,page,problem,table,render,work}/*.go"
+            - "**/internal/{access,address,blob,campaign,catalog,consent,content,delivery,directory,imports,input,key,memo,notify,page,problem,table,render,sms,work}/*.go"
             - "!$test"
           deny:
             - {pkg: net/http, desc: a concept knows nothing of HTTP}

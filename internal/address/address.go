@@ -95,3 +95,21 @@ func Region(text string) (string, error) {
 	}
 	return region, nil
 }
+
+// Either reads an email address or a phone number.
+func Either(text, region string) (string, error) {
+	if strings.Contains(text, "@") || !strings.ContainsAny(text, "0123456789") {
+		return Email(text)
+	}
+	return Phone(text, region)
+}
+
+// InQuery spells an address that is searched for, in which a plus sign that was not escaped has become a space.
+func InQuery(text string) string {
+	if email, err := Email(strings.ReplaceAll(strings.TrimSpace(text), " ", "+")); err == nil {
+		return email
+	} else if phone, err := Phone("+"+strings.TrimLeft(text, " +"), ""); err == nil {
+		return phone
+	}
+	return strings.ToValidUTF8(strings.ReplaceAll(text, "\x00", ""), "")
+}

@@ -12,10 +12,12 @@ import (
 	"github.com/tidings/tidings/internal/access"
 	"github.com/tidings/tidings/internal/campaign"
 	"github.com/tidings/tidings/internal/catalog"
+	"github.com/tidings/tidings/internal/consent"
 	"github.com/tidings/tidings/internal/delivery"
 	"github.com/tidings/tidings/internal/directory"
 	"github.com/tidings/tidings/internal/imports"
 	"github.com/tidings/tidings/internal/notify"
+	"github.com/tidings/tidings/internal/preferences"
 	"github.com/tidings/tidings/internal/problem"
 	"github.com/tidings/tidings/internal/provider/preview"
 )
@@ -30,6 +32,9 @@ type Services struct {
 	Imports       *imports.Service
 	Messages      *delivery.Messages
 	Holds         *delivery.Holds
+	Tracker       *delivery.Tracker
+	Ledger        *delivery.Ledger
+	Consent       *consent.Service
 	Providers     func() []delivery.Health
 	Preview       *preview.Mailbox
 	// Refresh makes this process see what others have changed. It runs before every call.
@@ -58,6 +63,13 @@ func New(services Services) http.Handler {
 	s.campaignRoutes()
 	s.catalogRoutes()
 	s.keyRoutes()
+	s.consentRoutes()
+	s.usageRoutes()
+	s.webhookRoutes()
+
+	hosted := &preferences.Page{Consent: s.Consent, Refresh: s.Refresh, Log: s.Log}
+	s.mux.Handle("GET "+consent.PagePath+"{token...}", hosted)
+	s.mux.Handle("POST "+consent.PagePath+"{token...}", hosted)
 
 	s.mux.HandleFunc("GET /openapi.json", func(w http.ResponseWriter, _ *http.Request) { writeJSON(w, http.StatusOK, s.openAPI) })
 	s.mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) {

@@ -44,6 +44,7 @@ func schemaName(t reflect.Type, hint string) string {
 		"directory.Ref": "RecipientRef", "delivery.Health": "Provider", "catalog.Change": "SettingChange",
 		"catalog.Type": "TypeDefinition", "catalog.Layout": "LayoutDefinition", "preview.Message": "PreviewMessage",
 		"campaign.Summary": "CampaignSummary", "campaign.Detail": "Campaign", "campaign.Definition": "CampaignDefinition", "imports.Report": "Import",
+		"consent.Entry": "SuppressionEntry", "sms.Size": "SMSSize", "delivery.Usage": "SMSUsage",
 	}[path.Base(t.PkgPath())+"."+t.Name()]; ok {
 		return name
 	}
@@ -102,6 +103,12 @@ func document[Params, Body, Answer any](doc *huma.OpenAPI, r route) {
 		}
 	default:
 		respond(r.status, contentOf("application/json", answer))
+	}
+	if r.alsoCSV {
+		op.Responses[strconv.Itoa(r.status)].Content["text/csv"] = &huma.MediaType{}
+	}
+	if r.keyless {
+		op.Security, op.Tags = []map[string][]string{{}}, []string{strings.Split(location, "/")[1]}
 	}
 	doc.AddOperation(op)
 }

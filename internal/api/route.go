@@ -28,6 +28,8 @@ type route struct {
 	header       string // a header that is read as a parameter
 	// answers gives the type for each status, where the handler's own type is any.
 	answers map[int]any
+	// alsoCSV and keyless only describe.
+	alsoCSV, keyless bool
 }
 
 // none stands for absent parameters, body or answer.

@@ -12,6 +12,7 @@ import (
 	"github.com/tidings/tidings/internal/api"
 	"github.com/tidings/tidings/internal/campaign"
 	"github.com/tidings/tidings/internal/catalog"
+	"github.com/tidings/tidings/internal/consent"
 	"github.com/tidings/tidings/internal/content"
 	"github.com/tidings/tidings/internal/delivery"
 	"github.com/tidings/tidings/internal/directory"
@@ -25,8 +26,10 @@ import (
 type Options struct {
 	AdminKey string
 	// Routes are the providers. With none, messages go to the local preview.
-	Routes []delivery.Route
-	Policy delivery.Policy
+	Routes delivery.Routes
+	// PublicURL begins the links that recipients get. It has no slash at its end.
+	PublicURL string
+	Policy    delivery.Policy
 	// Lease is how long the work of a process that died stays untouched.
 	Lease time.Duration
 	Log   *slog.Logger
@@ -44,29 +47,41 @@ type App struct {
 func New(ctx context.Context, b *Backends, o Options) (*App, error) {
 	mailbox := &preview.Mailbox{}
 	if len(o.Routes) == 0 {
-		o.Routes = []delivery.Route{{
+		o.Routes = delivery.Routes{{
 			Name: "preview", Kind: "preview", Channels: []catalog.Channel{catalog.Email, catalog.SMS},
 			From: mail.Address{Address: "preview@tidings.invalid"}, Concurrency: 16, Provider: mailbox,
 		}}
 	}
-	people, types, frozen := directory.New(b.Directory), catalog.New(b.Catalog, b.Directory), content.NewStore(b.Blobs)
+	links, err := consent.OpenLinks(ctx, b.Consent, o.PublicURL)
+	if err != nil {
+		return nil, err
+	}
+	people, types, frozen := directory.New(b.Directory), catalog.New(b.Catalog, b.Directory), content.NewStore(b.Blobs, links)
 	ready := work.NewList(b.Ready, b.Queue, o.Lease, o.Log)
 	holds := &delivery.Holds{Store: b.Holds, Units: people, Types: types, Routes: o.Routes, Ready: ready}
 	campaigns := &campaign.Service{Campaigns: b.Campaigns}
+	tracker := &delivery.Tracker{
+		Store: b.Messages, Receipts: b.Receipts, Ledger: b.Ledger, Consent: b.Consent, People: b.Directory,
+		Ready: ready, Routes: o.Routes, Recount: campaigns.Recount, Policy: o.Policy, Log: o.Log,
+	}
 	distributor := &delivery.Distributor{
-		Store: b.Messages, Content: frozen, Catalog: types, People: b.Directory, Ready: ready, Routes: o.Routes,
-		Gates:    []delivery.Gate{campaign.Gate{Campaigns: b.Campaigns}, holds, delivery.RecipientGate{People: b.Directory}},
+		Store: b.Messages, Content: frozen, Catalog: types, People: b.Directory, Ready: ready, Routes: o.Routes, Tracker: tracker,
+		Gates: []delivery.Gate{
+			campaign.Gate{Campaigns: b.Campaigns}, holds, delivery.RecipientGate{People: b.Directory}, delivery.ConsentGate{Consent: b.Consent},
+		},
 		Revision: b.DB.Revision, Recount: campaigns.Recount, Policy: o.Policy, Log: o.Log,
 	}
 	pipeline := &notify.Pipeline{
 		Store: b.Notifications, Messages: b.Messages, Content: frozen, Catalog: types, People: b.Directory,
 		Ready: ready, Forecast: distributor, Log: o.Log,
 	}
-	messages := &delivery.Messages{Store: b.Messages, Content: frozen, Catalog: types, Ready: ready, Recount: campaigns.Recount}
+	messages := &delivery.Messages{Store: b.Messages, Receipts: b.Receipts, Content: frozen, Catalog: types, Ready: ready, Recount: campaigns.Recount}
 	campaigns.Pipeline, campaigns.Operator = pipeline, messages
 	a := &App{backends: b, ready: ready, distributor: distributor, Services: api.Services{
 		Keys: access.NewKeys(b.DB.Keys(), people, o.AdminKey), Directory: people, Catalog: types, Notifications: pipeline,
 		Campaigns: campaigns, Imports: &imports.Service{Store: b.Imports, People: b.Directory, Blobs: b.Blobs, Ready: ready},
+		Consent: &consent.Service{Store: b.Consent, People: b.Directory, Catalog: types, Links: links},
+		Tracker: tracker, Ledger: &delivery.Ledger{Store: b.Ledger, People: b.Directory},
 		Messages: messages, Holds: holds, Providers: distributor.Providers, Preview: mailbox, Refresh: b.DB.Refresh, Ready: b.DB.Ping, Log: o.Log,
 	}}
 	ready.Handle(work.Schedule, a.refreshed(pipeline.Schedule))
@@ -75,6 +90,7 @@ func New(ctx context.Context, b *Backends, o Options) (*App, error) {
 	ready.Handle(work.PlanCampaign, a.refreshed(campaigns.Plan))
 	ready.Handle(work.GenerateCampaign, a.refreshed(campaigns.Generate))
 	ready.Handle(work.Import, a.refreshed(a.Imports.Run))
+	ready.Handle(work.Poll, tracker.Poll)
 	return a, types.Seed(ctx)
 }
 

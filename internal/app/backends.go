@@ -7,6 +7,7 @@ import (
 	"github.com/tidings/tidings/internal/blob"
 	"github.com/tidings/tidings/internal/campaign"
 	"github.com/tidings/tidings/internal/catalog"
+	"github.com/tidings/tidings/internal/consent"
 	"github.com/tidings/tidings/internal/delivery"
 	"github.com/tidings/tidings/internal/directory"
 	"github.com/tidings/tidings/internal/imports"
@@ -28,6 +29,9 @@ type Backends struct {
 	Ready         work.Store
 	Notifications notify.Store
 	Messages      delivery.Store
+	Receipts      delivery.ReceiptStore
+	Ledger        delivery.LedgerStore
+	Consent       consent.Store
 	Blobs         blob.Store
 	Queue         queue.Queue
 
@@ -62,6 +66,7 @@ func OpenBackends(ctx context.Context, databaseURL, dataFolder string, log *slog
 func backendsOn(db *sqldb.DB, q queue.Queue, closeQueue func()) *Backends {
 	return &Backends{
 		DB: db, Directory: db.Directory(), Catalog: db.Catalog(), Holds: db.Holds(), Campaigns: db.Campaigns(), Imports: db.Imports(), Ready: db.Ready(),
+		Receipts: db.Receipts(), Ledger: db.Ledger(), Consent: db.Consent(),
 		Notifications: db.Notifications(), Messages: db.Messages(), Blobs: db.Blobs(), Queue: q, closeQueue: closeQueue,
 	}
 }

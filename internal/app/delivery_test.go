@@ -122,7 +122,7 @@ func TestEachBusinessUnitUsesItsOwnProviderOrWaits(t *testing.T) {
 	south := smtptest.Start(t, smtptest.Options{})
 	f := start(t, setup{adjust: func(_ *app.Backends, o *app.Options) {
 		o.Routes[0].BusinessUnits = []string{"north"}
-		o.Routes = append([]delivery.Route{routeTo("southern", south, "south")}, o.Routes...)
+		o.Routes = append(delivery.Routes{routeTo("southern", south, "south")}, o.Routes...)
 	}})
 	north := f.unit("north")
 	north.Completed(north.Send(`{"type": "notice", "to": {"email": "nora@example.com"}}`))

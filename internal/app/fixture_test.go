@@ -41,8 +41,8 @@ type setup struct {
 	adjust func(b *app.Backends, o *app.Options)
 }
 
-func routeTo(name string, server *smtptest.Server, units ...string) delivery.Route {
-	return delivery.Route{
+func routeTo(name string, server *smtptest.Server, units ...string) *delivery.Route {
+	return &delivery.Route{
 		Name: name, Kind: "smtp", Channels: []catalog.Channel{catalog.Email}, BusinessUnits: units,
 		From: mail.Address{Address: "hello@example.com"}, Concurrency: 4,
 		Provider: &smtp.Provider{Host: server.Host, Port: server.Port, TLS: smtp.NoTLS, Hello: "localhost", Timeout: time.Minute},
@@ -73,8 +73,10 @@ func start(t *testing.T, s setup) *fixture {
 // run starts a server on the fixture's backends, and points the client at it.
 func (f *fixture) run(adjust func(*app.Backends, *app.Options)) {
 	f.t.Helper()
+	server := httptest.NewUnstartedServer(nil)
+	server.URL = "http://" + server.Listener.Addr().String()
 	backends, options := *f.backends, app.Options{
-		AdminKey: "admin", Routes: []delivery.Route{routeTo("mail", f.mail)}, Lease: time.Second,
+		AdminKey: "admin", PublicURL: server.URL, Routes: delivery.Routes{routeTo("mail", f.mail)}, Lease: time.Second,
 		Policy: delivery.Policy{ClaimLease: time.Minute, RetryBackoff: 20 * time.Millisecond, GiveUpAfter: time.Hour},
 		Log:    slog.New(slog.NewTextHandler(f.t.Output(), nil)),
 	}
@@ -86,7 +88,9 @@ func (f *fixture) run(adjust func(*app.Backends, *app.Options)) {
 	if f.app, err = app.New(ctx, &backends, options); err != nil {
 		f.t.Fatal(err)
 	}
-	wait, server := f.app.Start(ctx), httptest.NewServer(api.New(f.app.Services))
+	server.URL, server.Config.Handler = "", api.New(f.app.Services)
+	server.Start()
+	wait := f.app.Start(ctx)
 	f.stop = sync.OnceFunc(func() {
 		server.Close()
 		cancel()

@@ -4,47 +4,89 @@ import (
 	"cmp"
 	"crypto/x509"
 	"fmt"
+	"log/slog"
+	"net/mail"
 	"net/url"
 	"os"
 	"time"
 
 	"github.com/tidings/tidings/internal/address"
+	"github.com/tidings/tidings/internal/api"
 	"github.com/tidings/tidings/internal/catalog"
 	"github.com/tidings/tidings/internal/config"
 	"github.com/tidings/tidings/internal/delivery"
+	"github.com/tidings/tidings/internal/provider/sendgrid"
 	"github.com/tidings/tidings/internal/provider/smtp"
+	"github.com/tidings/tidings/internal/provider/twilio"
 )
 
-func routesOf(c config.Config) ([]delivery.Route, error) {
-	public, _ := url.Parse(c.PublicURL) // the configuration has checked it
-	machine, _ := os.Hostname()
-	var routes []delivery.Route
+// routesOf takes the listener's URL for the public one if the configuration has none.
+func routesOf(c config.Config, listenerURL string) (delivery.Routes, error) {
+	var routes delivery.Routes
 	for _, p := range c.Providers {
-		authorities, err := readAuthorities(p.CAFile)
-		if err != nil {
-			return nil, fmt.Errorf("provider %s: caFile: %w", p.Name, err)
-		}
 		from, _ := address.Mailbox(p.From) // empty when the business units have their own
-		routes = append(routes, delivery.Route{
-			Name: p.Name, Kind: p.Kind, Channels: []catalog.Channel{catalog.Email},
-			BusinessUnits: p.BusinessUnits, From: from, Concurrency: p.Concurrency,
-			Provider: &smtp.Provider{
-				Host: p.Host, Port: p.Port, TLS: p.TLS, Username: p.Username, Password: p.Password, RootCAs: authorities,
-				Hello: cmp.Or(public.Hostname(), machine, "localhost"), Timeout: time.Duration(p.Timeout),
-			},
-		})
+		route := &delivery.Route{
+			Name: p.Name, Kind: p.Kind, Channels: []catalog.Channel{catalog.Email}, BusinessUnits: p.BusinessUnits, From: from, Concurrency: p.Concurrency,
+		}
+		switch p.Kind {
+		case config.SMTP:
+			var err error
+			if route.Provider, err = smtpProvider(p, c.PublicURL); err != nil {
+				return nil, fmt.Errorf("provider %s: %w", p.Name, err)
+			}
+		case config.SendGrid:
+			webhookKey, _ := sendgrid.ParseKey(p.WebhookKey) // the configuration has checked it
+			route.Provider = sendgrid.New(sendgrid.Options{
+				BaseURL: p.BaseURL, APIKey: p.APIKey, WebhookKey: webhookKey, Connections: p.Concurrency, Timeout: time.Duration(p.Timeout),
+			})
+		case config.Twilio:
+			route.Channels, route.From = []catalog.Channel{catalog.SMS}, mail.Address{Address: cmp.Or(p.From, p.MessagingServiceSID)}
+			route.Provider = twilio.New(twilio.Options{
+				BaseURL: p.BaseURL, AccountSID: p.AccountSID, AuthToken: p.AuthToken, From: p.From, MessagingServiceSID: p.MessagingServiceSID,
+				WebhookURL:  cmp.Or(c.PublicURL, listenerURL) + api.WebhookPath + url.PathEscape(p.Name),
+				Unreachable: c.PublicURL == "" && p.BaseURL == config.TwilioURL, Connections: p.Concurrency, Timeout: time.Duration(p.Timeout),
+			})
+		}
+		routes = append(routes, route)
 	}
 	return routes, nil
 }
 
-func readAuthorities(file string) (*x509.CertPool, error) {
-	if file == "" {
-		return nil, nil //nolint:nilnil // nil means the system's
+// warnOfGaps tells of what a configuration leaves out that real sending needs.
+func warnOfGaps(c config.Config, log *slog.Logger) {
+	if c.Inbox != nil || c.Redis != "" {
+		log.Warn("inbox and redis have no effect: this version has no in-app inbox")
 	}
-	pem, err := os.ReadFile(file)
-	pool := x509.NewCertPool()
-	if err == nil && !pool.AppendCertsFromPEM(pem) {
-		err = fmt.Errorf("%s holds no PEM certificate", file)
+	if c.PublicURL == "" && len(c.Providers) > 0 {
+		log.Warn("set publicUrl: without it, unsubscribe links lead to this machine's own address, and Twilio cannot call back")
 	}
-	return pool, err
+	for _, p := range c.Providers {
+		if p.Kind == config.SendGrid && p.WebhookKey == "" {
+			log.Warn("set webhookKey: without it, receipts are refused, and bounces and complaints go unnoticed", "provider", p.Name)
+		}
+	}
+}
+
+func smtpProvider(p config.Provider, publicURL string) (*smtp.Provider, error) {
+	public, _ := url.Parse(publicURL) // the configuration has checked it
+	machine, _ := os.Hostname()
+	provider := &smtp.Provider{
+		Host: p.Host, Port: p.Port, TLS: p.TLS, Username: p.Username, Password: p.Password,
+		Hello: cmp.Or(public.Hostname(), machine, "localhost"), Timeout: time.Duration(p.Timeout),
+	}
+	if p.CAFile != "" {
+		pem, err := os.ReadFile(p.CAFile)
+		if provider.RootCAs = x509.NewCertPool(); err != nil || !provider.RootCAs.AppendCertsFromPEM(pem) {
+			return nil, fmt.Errorf("caFile: %w", cmp.Or(err, fmt.Errorf("%s holds no PEM certificate", p.CAFile)))
+		}
+	}
+	if p.DKIM != nil {
+		pem, readErr := os.ReadFile(p.DKIM.KeyFile)
+		key, err := smtp.ParseDKIMKey(pem)
+		if err = cmp.Or(readErr, err); err != nil {
+			return nil, fmt.Errorf("dkim.keyFile: %w", err)
+		}
+		provider.DKIM = &smtp.DKIM{Domain: p.DKIM.Domain, Selector: p.DKIM.Selector, Key: key}
+	}
+	return provider, nil
 }

@@ -37,27 +37,27 @@ type Server struct {
 // Serve runs until ctx ends, and then stops cleanly: no message is left uncertain.
 func (s Server) Serve(ctx context.Context) (err error) {
 	log := newLogger(s.Config, s.Logs)
-	if s.Config.Inbox != nil || s.Config.Redis != "" {
-		log.Warn("inbox and redis have no effect: this version has no in-app inbox")
-	}
-	routes, err := routesOf(s.Config)
-	if err != nil {
-		return err
-	}
+	warnOfGaps(s.Config, log)
 	listener, err := (&net.ListenConfig{}).Listen(ctx, "tcp", s.Config.Listen)
 	if err != nil {
 		return fmt.Errorf("%w; choose another address with --listen", err)
 	}
 	defer listener.Close()
+	url := "http://" + reachable(listener.Addr().(*net.TCPAddr))
+	routes, err := routesOf(s.Config, url)
+	if err != nil {
+		return err
+	}
 	backends, err := OpenBackends(ctx, s.Config.Database, s.DataFolder, log)
 	if err != nil {
 		return err
 	}
 	defer func() { err = cmp.Or(err, backends.Close()) }()
 	d := s.Config.Delivery
-	a, err := New(ctx, backends, Options{AdminKey: s.Config.AdminKey, Routes: routes, Lease: work.DefaultLease, Log: log, Policy: delivery.Policy{
-		ClaimLease: time.Duration(d.ClaimLease), RetryBackoff: time.Duration(d.RetryBackoff), GiveUpAfter: time.Duration(d.GiveUpAfter),
-	}})
+	a, err := New(ctx, backends, Options{
+		AdminKey: s.Config.AdminKey, Routes: routes, PublicURL: cmp.Or(s.Config.PublicURL, url), Lease: work.DefaultLease, Log: log,
+		Policy: delivery.Policy{ClaimLease: time.Duration(d.ClaimLease), RetryBackoff: time.Duration(d.RetryBackoff), GiveUpAfter: time.Duration(d.GiveUpAfter)},
+	})
 	if err != nil {
 		return err
 	}
@@ -65,7 +65,7 @@ func (s Server) Serve(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	s.Started("http://"+reachable(listener.Addr().(*net.TCPAddr)), newKey)
+	s.Started(url, newKey)
 	log.Info("listening", "address", listener.Addr().String(), "providers", len(routes))
 	return a.serve(ctx, listener)
 }

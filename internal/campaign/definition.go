@@ -74,7 +74,7 @@ func (s *Service) define(ctx context.Context, who access.Principal, c *Campaign,
 	if d.BusinessUnit, err = directory.New(s.People).UnitNamed(ctx, who, d.BusinessUnit); err != nil {
 		return err
 	}
-	d.Category, d.OnUncertain, d.Dedupe = cmp.Or(d.Category, "announcements"), cmp.Or(d.OnUncertain, "hold"), cmp.Or(d.Dedupe, "address")
+	d.Category, d.OnUncertain, d.Dedupe = cmp.Or(d.Category, catalog.CampaignCategory), cmp.Or(d.OnUncertain, "hold"), cmp.Or(d.Dedupe, "address")
 	files := map[string][]byte{}
 	_, err = notify.UnpackUploads(d.Attachments, 0, files)
 	err = cmp.Or(s.Catalog.CheckLoose(ctx, d.BusinessUnit, &d.Templates), s.checkGroups(ctx, d.Settings), checkEntries(d.To), err)

@@ -55,7 +55,7 @@ func (s *Service) judge(ctx context.Context, chunk *content.Chunk) ([]*delivery.
 	if err != nil {
 		return nil, err
 	}
-	return s.Forecast.Forecast(ctx, notify.MessagesOf(composer))
+	return s.Forecast.Forecast(ctx, composer, notify.MessagesOf(composer))
 }
 
 // Preview says what one recipient would get on each channel. Without one it is the first of the audience.

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"text/tabwriter"
 	"unicode"
+
+	"github.com/tidings/tidings/internal/sms"
 )
 
 func printJSON(value any) error {
@@ -41,4 +43,19 @@ func printTable(rows [][]string) error {
 // joined leaves out the parts that are empty.
 func joined(separator string, parts ...string) string {
 	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), separator)
+}
+
+// smsSize returns "" for no SMS.
+func smsSize(size *sms.Size) string {
+	if size == nil {
+		return ""
+	}
+	text := fmt.Sprint(size.Segments, " segments of ", size.Encoding)
+	if size.Segments == 1 {
+		text = "1 segment of " + size.Encoding
+	}
+	if size.ForcedBy != "" {
+		text += fmt.Sprintf(", because of %q", size.ForcedBy)
+	}
+	return text
 }

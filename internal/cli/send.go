@@ -87,7 +87,7 @@ func (c *sendCommand) dryRun(ctx context.Context, body *notify.Request) error {
 	for _, f := range result.Items {
 		note := joined(": ", f.Reason, f.Detail)
 		if note == "" && f.Content != nil {
-			note = cmp.Or(f.Content.Subject, f.Content.Text)
+			note = cmp.Or(f.Content.Subject, joined(": ", smsSize(f.Content.SMS), f.Content.Text))
 		}
 		rows = append(rows, []string{f.Recipient.String(), string(f.Channel), f.Address, f.Status, note})
 	}

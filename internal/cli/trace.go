@@ -150,6 +150,9 @@ func printMessage(t *delivery.Trace) {
 	for _, a := range t.Attempts {
 		field("Attempt", local(a.StartedAt), a.Provider, string(a.Outcome), a.Detail)
 	}
+	for _, r := range t.Receipts {
+		field("Receipt", local(r.At), r.Provider, r.Event, r.Detail)
+	}
 	if t.Sensitive {
 		field("Content", "not shown: the type is sensitive")
 	}
@@ -159,6 +162,7 @@ func printMessage(t *delivery.Trace) {
 	for _, a := range t.Content.Attachments {
 		field("Attached", a.Filename, fmt.Sprint(a.Size, " bytes"))
 	}
+	field("Size", smsSize(t.Content.SMS))
 	field("Subject", t.Content.Subject)
 	fmt.Printf("\n    %s\n", strings.ReplaceAll(printable(t.Content.Text), "\n", "\n    "))
 }

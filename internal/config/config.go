@@ -11,7 +11,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/tidings/tidings/internal/address"
 	"github.com/tidings/tidings/internal/input"
 	"github.com/tidings/tidings/internal/problem"
 )
@@ -45,22 +44,6 @@ type Delivery struct {
 	ClaimLease   input.Duration `json:"claimLease"`
 	RetryBackoff input.Duration `json:"retryBackoff"`
 	GiveUpAfter  input.Duration `json:"giveUpAfter"`
-}
-
-// Provider is an outside service that takes messages.
-type Provider struct {
-	Name          string         `json:"name" required:"true" format:"id"`
-	Kind          string         `json:"kind" required:"true" enum:"smtp"`
-	BusinessUnits []string       `json:"businessUnits" format:"id"`
-	From          string         `json:"from"`
-	Concurrency   int            `json:"concurrency" minimum:"1" maximum:"1024"`
-	Host          string         `json:"host" required:"true"`
-	Port          int            `json:"port" minimum:"1" maximum:"65535"`
-	TLS           string         `json:"tls" enum:"starttls,implicit,none"`
-	CAFile        string         `json:"caFile"`
-	Username      string         `json:"username"`
-	Password      string         `json:"password"`
-	Timeout       input.Duration `json:"timeout"`
 }
 
 // Default returns the configuration of a server that has no file.
@@ -106,8 +89,10 @@ func (c *Config) complete(folder string) error {
 	if _, err := strconv.ParseUint(port, 10, 16); err != nil {
 		return problem.Invalid("listen", "must be a host and a port, such as 127.0.0.1:8080")
 	}
-	if u, err := url.Parse(c.PublicURL); c.PublicURL != "" && (err != nil || u.Host == "" || (u.Scheme != "http" && u.Scheme != "https")) {
-		return problem.Invalid("publicUrl", "must be a URL such as https://notify.example.com")
+	if c.PublicURL != "" {
+		if err := checkURL("publicUrl", &c.PublicURL, "https://notify.example.com"); err != nil {
+			return err
+		}
 	}
 	if c.Database != "" && !strings.HasPrefix(c.Database, "postgres://") && !strings.HasPrefix(c.Database, "postgresql://") {
 		return problem.Invalid("database", "must be a URL that begins with postgres://; leave it out for SQLite")
@@ -130,21 +115,13 @@ func (c *Config) complete(folder string) error {
 	return err
 }
 
-func (p *Provider) complete(folder string) error {
-	const defaultConcurrency = 16
-	p.TLS, p.Concurrency, p.CAFile = cmp.Or(p.TLS, "starttls"), cmp.Or(p.Concurrency, defaultConcurrency), within(folder, p.CAFile)
-	p.Port = cmp.Or(p.Port, map[string]int{"starttls": 587, "implicit": 465, "none": 25}[p.TLS])
-	p.Timeout = cmp.Or(p.Timeout, input.Duration(10*time.Minute)) // the wait that RFC 5321 asks for
-	if _, err := address.Mailbox(p.From); p.From != "" && err != nil {
-		return problem.Invalid("from", "%s", err)
+// checkURL takes one that paths can be added to.
+func checkURL(field string, text *string, example string) error {
+	*text = strings.TrimRight(*text, "/")
+	if u, err := url.Parse(*text); err != nil || u.Host == "" || u.User != nil || (u.Scheme != "http" && u.Scheme != "https") || strings.ContainsAny(*text, "?# <>\"") {
+		return problem.Invalid(field, "must be a URL such as %s", example)
 	}
-	if strings.ContainsAny(p.Host, ":/ ") && net.ParseIP(p.Host) == nil {
-		return problem.Invalid("host", "must be a name or an IP address alone; the port has its own key")
-	}
-	if p.Password != "" && p.Username == "" {
-		return problem.Invalid("password", "needs a username")
-	}
-	return atLeast("timeout", p.Timeout, time.Millisecond)
+	return nil
 }
 
 func atLeast(field string, d input.Duration, least time.Duration) error {

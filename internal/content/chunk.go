@@ -82,6 +82,17 @@ type Target struct {
 	Duplicates []catalog.Channel `json:"duplicates,omitempty"`
 }
 
+// Address returns where the target is reached on a channel, if anywhere.
+func (t *Target) Address(channel catalog.Channel) string {
+	switch channel {
+	case catalog.Email:
+		return t.Email
+	case catalog.SMS:
+		return t.Phone
+	}
+	return ""
+}
+
 // TargetOf returns a stored recipient as a target.
 func TargetOf(r *directory.Member) Target {
 	return Target{

@@ -3,14 +3,18 @@ package content
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"maps"
 	"slices"
 	"sync"
+	"unicode/utf8"
 
 	"github.com/tidings/tidings/internal/catalog"
+	"github.com/tidings/tidings/internal/consent"
 	"github.com/tidings/tidings/internal/directory"
 	"github.com/tidings/tidings/internal/input"
 	"github.com/tidings/tidings/internal/render"
+	"github.com/tidings/tidings/internal/sms"
 )
 
 // Composer renders the messages of one chunk. It is safe for concurrent use.
@@ -18,11 +22,19 @@ type Composer struct {
 	*Chunk
 	Kit    *catalog.Kit
 	shared func() map[string]any
+	links  *consent.Links
+}
+
+// Rendered is the content of one message.
+type Rendered struct {
+	render.Output
+	UnsubscribeURL string    `json:"unsubscribeUrl,omitempty" doc:"Absent for a required type."`
+	SMS            *sms.Size `json:"sms,omitempty"`
 }
 
 // Composer loads the templates that a chunk pins. It returns ErrMissing or ErrAltered for a campaign's payload.
 func (s *Store) Composer(ctx context.Context, types *catalog.Catalog, c *Chunk) (*Composer, error) {
-	composer := &Composer{Chunk: c, shared: sync.OnceValue(c.Plan.sharedValues)}
+	composer := &Composer{Chunk: c, links: s.links, shared: sync.OnceValue(c.Plan.sharedValues)}
 	var texts []byte
 	var err error
 	if c.Plan.Campaign == "" {
@@ -42,8 +54,32 @@ func (c *Composer) Choose(position int, channel catalog.Channel) *catalog.Choice
 }
 
 // Render makes the content of one message. Its error is a *render.Failure.
-func (c *Composer) Render(position int, channel catalog.Channel) (render.Output, error) {
+func (c *Composer) Render(position int, channel catalog.Channel) (Rendered, error) {
 	target, choice := &c.Targets[position], c.Choose(position, channel)
+	var out Rendered
+	if !c.Kit.Type.Required {
+		out.UnsubscribeURL = c.links.URL(consent.OptOut{
+			BusinessUnit: c.Plan.Unit.ID, Recipient: target.Recipient, Address: target.Address(channel),
+			Topic: consent.Topic{Category: c.Kit.Type.Category, Channel: channel},
+		})
+	}
+	var err error
+	out.Output, err = choice.Render(&render.Scope{
+		Lookup: c.lookupFor(target, out.UnsubscribeURL), Now: c.Plan.FrozenAt,
+		Zone: directory.Zone(cmp.Or(target.TimeZone, c.Plan.Unit.TimeZone)), Locale: choice.Locale,
+	})
+	if err != nil || channel != catalog.SMS {
+		return out, err
+	}
+	if length := utf8.RuneCountInString(out.Text); length > sms.MaxCharacters {
+		return out, &render.Failure{Kind: render.OverLimit, Message: fmt.Sprintf("the SMS has %d characters, and the most is %d", length, sms.MaxCharacters)}
+	}
+	out.SMS = new(sms.Measure(out.Text))
+	return out, nil
+}
+
+// lookupFor returns the names that one target's templates see.
+func (c *Composer) lookupFor(target *Target, unsubscribeURL string) func(name string) any {
 	shared := c.shared()
 	data := shared["data"].(map[string]any)
 	if len(target.Data) > 0 {
@@ -51,7 +87,7 @@ func (c *Composer) Render(position int, channel catalog.Channel) (render.Output,
 		maps.Copy(data, render.Object(target.Data))
 	}
 	var recipient map[string]any
-	lookup := func(name string) any {
+	return func(name string) any {
 		switch name {
 		case "recipient":
 			if recipient == nil {
@@ -63,15 +99,16 @@ func (c *Composer) Render(position int, channel catalog.Channel) (render.Output,
 			return object("type", source.Type, "id", source.ID)
 		case "data":
 			return data
+		case "unsubscribeUrl":
+			if unsubscribeURL != "" {
+				return unsubscribeURL
+			}
 		}
 		if value, reserved := shared[name]; reserved {
 			return value
 		}
 		return data[name]
 	}
-	return choice.Render(&render.Scope{
-		Lookup: lookup, Now: c.Plan.FrozenAt, Zone: directory.Zone(cmp.Or(target.TimeZone, c.Plan.Unit.TimeZone)), Locale: choice.Locale,
-	})
 }
 
 // Attachments lists the files of one message. Only email has any.

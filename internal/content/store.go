@@ -12,6 +12,7 @@ import (
 	quickjson "github.com/segmentio/encoding/json"
 
 	"github.com/tidings/tidings/internal/blob"
+	"github.com/tidings/tidings/internal/consent"
 )
 
 // ErrMissing means that frozen content which must exist is not in the blob store.
@@ -20,14 +21,15 @@ var ErrMissing = errors.New("stored content is missing")
 // Store keeps chunks and attachments in blobs.
 type Store struct {
 	blobs blob.Store
+	links *consent.Links
 	// frozen spares the later stages of this process from reading a chunk back.
 	frozen recent[*Chunk]
 	files  recent[[]byte]
 }
 
 // NewStore returns a store on blobs.
-func NewStore(blobs blob.Store) *Store {
-	return &Store{blobs: blobs, frozen: recent[*Chunk]{limit: 4 << 20}, files: recent[[]byte]{limit: 16 << 20}}
+func NewStore(blobs blob.Store, links *consent.Links) *Store {
+	return &Store{blobs: blobs, links: links, frozen: recent[*Chunk]{limit: 4 << 20}, files: recent[[]byte]{limit: 16 << 20}}
 }
 
 func chunkBlob(id string) string { return "plans/" + id }

@@ -10,6 +10,8 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/tidings/tidings/internal/catalog"
 	"github.com/tidings/tidings/internal/content"
 	"github.com/tidings/tidings/internal/directory"
@@ -26,7 +28,8 @@ type Distributor struct {
 	Catalog  *catalog.Catalog
 	People   directory.Store
 	Ready    *work.List
-	Routes   []Route
+	Routes   Routes
+	Tracker  *Tracker
 	Gates    []Gate
 	Revision Revision
 	Recount  Recount
@@ -40,8 +43,8 @@ type Distributor struct {
 // Start readies the providers. Once ctx has ended, wait returns when the last call has finished.
 func (d *Distributor) Start(ctx context.Context) (wait func()) {
 	var background sync.WaitGroup
-	for i := range d.Routes {
-		s := newStation(ctx, d, &d.Routes[i], &background)
+	for _, route := range d.Routes {
+		s := newStation(ctx, d, route, &background)
 		d.stations = append(d.stations, s)
 		background.Go(s.superviseOutages)
 	}
@@ -153,14 +156,40 @@ func (d *Distributor) load(ctx context.Context, runs map[string]*run) error {
 		}
 	}
 	slices.SortStableFunc(pending, func(a, b *Message) int { return a.Position - b.Position })
-	var checks []*step
+	var stale []*job
+	now := Now()
 	for _, m := range pending {
 		r := runs[m.Chunk()]
-		r.jobs = append(r.jobs, &job{run: r, Candidate: Candidate{Message: m}})
-		if m.Status == Sending {
-			resend := r.composer != nil && r.composer.Kit.Type.OnUncertain != "hold"
-			checks = append(checks, &step{message: m, apply: check(resend)})
+		j := &job{run: r, Candidate: candidateOf(m, r.composer)}
+		if r.jobs = append(r.jobs, j); m.Status == Sending && !m.DueAt.After(now) {
+			stale = append(stale, j)
 		}
+	}
+	return d.checkStale(ctx, stale)
+}
+
+// checkStale makes the delayed checks. Each SMS may cost a call to its provider, so past a few they wait for the next pass.
+func (d *Distributor) checkStale(ctx context.Context, jobs []*job) error {
+	const maxInquiries = 32
+	var checks []*step
+	var inquiries errgroup.Group
+	asked := 0
+	for _, j := range jobs {
+		composer := j.run.composer
+		if j.Channel == catalog.SMS {
+			if asked++; asked > maxInquiries {
+				continue
+			}
+			var sent content.Rendered
+			if composer != nil && j.Position < len(composer.Targets) {
+				sent, _ = composer.Render(j.Position, j.Channel) // without its text, only the ledger is asked
+			}
+			inquiries.Go(func() error { return d.Tracker.seekEvidence(ctx, j.Message, sent.Text) })
+		}
+		checks = append(checks, &step{message: j.Message, apply: check(composer != nil && composer.Kit.Type.OnUncertain != "hold")})
+	}
+	if err := inquiries.Wait(); err != nil {
+		return err
 	}
 	return commitInBatches(ctx, d.Store, checks)
 }
@@ -186,9 +215,7 @@ func (d *Distributor) pendingOf(ctx context.Context, runs map[string]*run) ([]*M
 // judge gives each candidate the first provider that serves it, and the gates' verdict.
 func (d *Distributor) judge(ctx context.Context, candidates []*Candidate) error {
 	for _, c := range candidates {
-		if i := slices.IndexFunc(d.Routes, func(r Route) bool { return r.serves(c.BusinessUnit, c.Channel) }); i >= 0 {
-			c.Route = &d.Routes[i]
-		}
+		c.Route = d.Routes.serving(c.BusinessUnit, c.Channel)
 	}
 	err := ask(ctx, d.Gates, candidates)
 	for _, c := range candidates {
@@ -201,10 +228,11 @@ func (d *Distributor) judge(ctx context.Context, candidates []*Candidate) error 
 }
 
 // Forecast judges messages that are not stored, for a dry run.
-func (d *Distributor) Forecast(ctx context.Context, messages []*Message) ([]*Candidate, error) {
+func (d *Distributor) Forecast(ctx context.Context, composer *content.Composer, messages []*Message) ([]*Candidate, error) {
 	var all, pending []*Candidate
 	for _, m := range messages {
-		c := &Candidate{Message: m, Verdict: Verdict{Reason: m.Reason, Detail: m.Detail}}
+		c := new(candidateOf(m, composer))
+		c.Verdict = Verdict{Reason: m.Reason, Detail: m.Detail}
 		if all = append(all, c); m.Status.Pending() {
 			pending = append(pending, c)
 		}

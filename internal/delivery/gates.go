@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/tidings/tidings/internal/content"
 	"github.com/tidings/tidings/internal/directory"
 )
 
@@ -19,8 +20,18 @@ type Verdict struct {
 // Candidate is a message about to be claimed, with the provider that would take it.
 type Candidate struct {
 	*Message
-	Route   *Route // nil when no provider serves it
-	Verdict Verdict
+	// Category and Required are those of its type or campaign.
+	Category string
+	Required bool
+	Route    *Route // nil when no provider serves it
+	Verdict  Verdict
+}
+
+func candidateOf(m *Message, c *content.Composer) Candidate {
+	if c == nil {
+		return Candidate{Message: m}
+	}
+	return Candidate{Message: m, Category: c.Kit.Type.Category, Required: c.Kit.Type.Required}
 }
 
 // Gate is asked before every claim. It sets the verdict of each candidate that must not go now.

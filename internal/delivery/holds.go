@@ -47,7 +47,7 @@ type Holds struct {
 	Store  HoldStore
 	Units  access.UnitChecker
 	Types  *catalog.Catalog
-	Routes []Route
+	Routes Routes
 	Ready  *work.List
 }
 
@@ -83,7 +83,7 @@ func (h *Holds) validate(ctx context.Context, who access.Principal, request Hold
 		if err := who.RequireInstallation("hold a provider"); err != nil {
 			return err
 		}
-		if !slices.ContainsFunc(h.Routes, func(r Route) bool { return r.Name == request.Provider }) {
+		if h.Routes.Named(request.Provider) == nil {
 			return problem.Invalid("provider", "no provider is named %q", request.Provider)
 		}
 	}

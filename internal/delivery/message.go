@@ -38,10 +38,6 @@ func (s Status) Pending() bool { return s == Sending || s.claimable() }
 
 func (s Status) claimable() bool { return s == Created || s == RetryReady }
 
-func (s Status) reachedProvider() bool {
-	return s == Sent || s == Delivered || s == Opened || s == Bounced
-}
-
 // Reasons why a message was skipped, waits or failed. A template's failures add their own.
 const (
 	ReasonNotFound           = "RECIPIENT_NOT_FOUND"
@@ -51,12 +47,16 @@ const (
 	ReasonInvalidAddress     = "INVALID_ADDRESS"
 	ReasonChannelUnavailable = "CHANNEL_UNAVAILABLE"
 	ReasonDuplicate          = "DUPLICATE_DESTINATION"
+	ReasonSuppressed         = "SUPPRESSED"
+	ReasonOptedOut           = "OPTED_OUT"
 	ReasonHeld               = "HELD"
 	ReasonNoProvider         = "NO_PROVIDER"
 	ReasonNoSender           = "NO_SENDER"
 	ReasonProviderDown       = "PROVIDER_UNAVAILABLE"
 	ReasonDeferred           = "DEFERRED"
 	ReasonRejected           = "REJECTED"
+	ReasonUndelivered        = "UNDELIVERED"
+	ReasonHardBounce         = "HARD_BOUNCE"
 	ReasonRetriesExhausted   = "RETRIES_EXHAUSTED"
 	ReasonOutcomeUnknown     = "OUTCOME_UNKNOWN"
 	ReasonContentMissing     = "CONTENT_MISSING"
@@ -148,6 +148,12 @@ type Attempt struct {
 	EndedAt   time.Time `json:"endedAt,omitzero"`
 	Outcome   Outcome   `json:"outcome,omitempty" enum:"accepted,deferred,rejected,unavailable,unknown"`
 	Detail    string    `json:"detail,omitempty"`
+	// Segments is our count of an SMS, for a ledger row that a receipt makes.
+	Segments int `json:"segments,omitempty"`
+
+	ProviderMessageID string   `json:"providerMessageId,omitempty"`
+	Progress          Progress `json:"progress,omitempty" enum:"accepted,undelivered,delivered,opened,bounced" doc:"The furthest that its receipts report."`
+	ProgressDetail    string   `json:"-"`
 }
 
 // MessageID derives a message's id. It reads chunk, then the source's partition, then the row, so that

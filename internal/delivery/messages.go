@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"strings"
 
 	"github.com/tidings/tidings/internal/access"
 	"github.com/tidings/tidings/internal/address"
@@ -19,16 +18,17 @@ import (
 
 // Messages answers what became of messages, and lets an operator retry or cancel them.
 type Messages struct {
-	Store   Store
-	Content *content.Store
-	Catalog *catalog.Catalog
-	Ready   *work.List
-	Recount Recount
+	Store    Store
+	Receipts ReceiptStore
+	Content  *content.Store
+	Catalog  *catalog.Catalog
+	Ready    *work.List
+	Recount  Recount
 }
 
 // Content is a message as its recipient sees it.
 type Content struct {
-	render.Output
+	content.Rendered
 	Attachments []content.Attachment `json:"attachments,omitempty"`
 	fileOwner   string
 }
@@ -37,6 +37,7 @@ type Content struct {
 type Trace struct {
 	Message
 	Attempts []Attempt `json:"attempts"`
+	Receipts []Receipt `json:"receipts" doc:"The first 200."`
 	Content  *Content  `json:"content,omitempty" doc:"Absent for a sensitive type, a skip, and a template that failed."`
 }
 
@@ -59,12 +60,7 @@ func (f *Filter) resolve(who access.Principal) error {
 	if f.Notification != "" && f.Campaign != "" {
 		return problem.Invalid("campaign", "a message has a notification or a campaign, never both")
 	}
-	// A plus sign that was not escaped in a query arrives as a space.
-	if email, err := address.Email(strings.ReplaceAll(strings.TrimSpace(f.Address), " ", "+")); err == nil {
-		f.Address = email
-	} else if phone, err := address.Phone("+"+strings.TrimLeft(f.Address, " +"), ""); err == nil {
-		f.Address = phone
-	}
+	f.Address = address.InQuery(f.Address)
 	var err error
 	f.BusinessUnit, err = who.Narrow(f.BusinessUnit)
 	return err
@@ -84,7 +80,12 @@ func (m *Messages) Trace(ctx context.Context, who access.Principal, id string) (
 	if err != nil {
 		return nil, err
 	}
-	trace := &Trace{Message: *message, Attempts: append([]Attempt{}, message.Attempts...)}
+	const receiptsShown = 200
+	receipts, err := m.Receipts.Of(ctx, id, receiptsShown)
+	if err != nil {
+		return nil, err
+	}
+	trace := &Trace{Message: *message, Attempts: page.All(message.Attempts).Items, Receipts: page.All(receipts).Items}
 	trace.Content, err = m.contentOf(ctx, message)
 	if _, unrenderable := errors.AsType[*render.Failure](err); unrenderable || ReasonOf(err) != "" || problem.Is(err, problem.CodeNotFound) {
 		return trace, nil
@@ -111,7 +112,7 @@ func (m *Messages) contentOf(ctx context.Context, message *Message) (*Content, e
 	if err != nil {
 		return nil, err
 	}
-	return &Content{Output: output, Attachments: composer.Attachments(message.Position, message.Channel), fileOwner: chunk.Plan.FileOwner()}, nil
+	return &Content{Rendered: output, Attachments: composer.Attachments(message.Position, message.Channel), fileOwner: chunk.Plan.FileOwner()}, nil
 }
 
 // Attachment returns one of a message's files, counted from zero.

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/tidings/tidings/internal/catalog"
+	"github.com/tidings/tidings/internal/consent"
 	"github.com/tidings/tidings/internal/content"
 	"github.com/tidings/tidings/internal/render"
 )
@@ -27,7 +28,8 @@ type Session interface {
 
 // Outgoing is a message ready for the wire.
 type Outgoing struct {
-	ID string
+	// ID and Claim are for the provider to carry along into its receipts.
+	ID, Claim string
 	// MessageID is the email header's value, less its brackets. It is the same on every attempt.
 	MessageID    string
 	BusinessUnit string
@@ -35,8 +37,14 @@ type Outgoing struct {
 	From, To     mail.Address
 	// OwnSender says that From is the business unit's, so that its refusal is no outage of the provider.
 	OwnSender bool
+	// Required and Sensitive are the type's.
+	Required, Sensitive bool
 	render.Output
-	Files []File
+	// UnsubscribeURL takes the one-click POST. A required message has none.
+	UnsubscribeURL string
+	Files          []File
+	// Segments is our count of an SMS.
+	Segments int
 }
 
 // File is an attachment with its bytes.
@@ -70,6 +78,11 @@ type Result struct {
 	Detail string
 	// RetryAfter is the provider's hint on a deferral.
 	RetryAfter time.Duration
+	// Throttled marks a deferral that any other message would get too.
+	Throttled bool
+	// Suppress marks a rejection that is about the address.
+	Suppress consent.Reason
+	Bill     Bill
 }
 
 // Route is a provider with the messages that it serves.
@@ -85,4 +98,32 @@ type Route struct {
 
 func (r *Route) serves(unit string, channel catalog.Channel) bool {
 	return slices.Contains(r.Channels, channel) && (len(r.BusinessUnits) == 0 || slices.Contains(r.BusinessUnits, unit))
+}
+
+// inquirer returns nil for no route, and for a provider that cannot be asked.
+func (r *Route) inquirer() Inquirer {
+	if r == nil {
+		return nil
+	}
+	inquirer, _ := r.Provider.(Inquirer)
+	return inquirer
+}
+
+// Routes are the providers, in order of preference.
+type Routes []*Route
+
+// Named returns nil when no provider has the name.
+func (all Routes) Named(name string) *Route {
+	return all.first(func(r *Route) bool { return r.Name == name })
+}
+
+func (all Routes) serving(unit string, channel catalog.Channel) *Route {
+	return all.first(func(r *Route) bool { return r.serves(unit, channel) })
+}
+
+func (all Routes) first(matches func(*Route) bool) *Route {
+	if i := slices.IndexFunc(all, matches); i >= 0 {
+		return all[i]
+	}
+	return nil
 }

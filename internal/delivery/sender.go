@@ -1,6 +1,7 @@
 package delivery
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"net/mail"
@@ -51,13 +52,12 @@ func (s *sender) send(j *job) {
 		s.disconnect()
 	}
 	outgoing, err := s.prepare(j)
-	if outgoing != nil && s.session == nil {
-		s.recordResult()
-		if !s.connect(j) {
+	if outgoing != nil {
+		leave, admitted := s.admit(j)
+		defer leave()
+		if !admitted {
 			return
 		}
-	}
-	if outgoing != nil {
 		err = s.askAgain(j)
 	}
 	if err != nil || outgoing == nil || j.Verdict != (Verdict{}) {
@@ -70,7 +70,7 @@ func (s *sender) send(j *job) {
 		return
 	}
 
-	attempt := Attempt{Claim: key.New(), Provider: s.route.Name, From: outgoing.From.Address}
+	attempt := Attempt{Claim: key.New(), Provider: s.route.Name, From: outgoing.From.Address, Segments: outgoing.Segments}
 	claim := &step{message: j.Message, apply: s.distributor.Policy.claim(attempt)}
 	if err := s.record(claim); err != nil {
 		j.abandon(err)
@@ -80,17 +80,51 @@ func (s *sender) send(j *job) {
 		j.done()
 		return
 	}
-	_, domain, _ := strings.Cut(j.Attempts[0].From, "@")
-	outgoing.MessageID = j.ID + "@" + domain
-	result := s.call(j, attempt.Claim, outgoing)
+	_, domain, _ := strings.Cut(cmp.Or(j.Attempts[0].From, attempt.From), "@")
+	outgoing.Claim, outgoing.MessageID = attempt.Claim, j.ID+"@"+domain
+	s.takeResult(j, attempt, s.call(j, attempt.Claim, outgoing))
+}
+
+// admit waits until the provider may be called, and connects. If it cannot, it gives the job away.
+func (s *sender) admit(j *job) (leave func(), admitted bool) {
+	leave = func() {}
+	if wait, down := s.restrictions(); wait > 0 || down || s.session == nil {
+		s.recordResult()
+		work.Pause(s.ctx, wait)
+		if down {
+			// A call that finds the outage still on may cost its message an unknown outcome, so one tries at a time.
+			s.trial.Lock()
+			if _, down = s.restrictions(); down {
+				leave = s.trial.Unlock
+			} else {
+				s.trial.Unlock()
+			}
+		}
+		if j.Verdict = s.closure(); j.Verdict != (Verdict{}) {
+			j.done()
+			return leave, false
+		}
+	}
+	return leave, s.session != nil || s.connect(j)
+}
+
+// takeResult tells the station and the tracker of an answer, and readies it to be stored.
+func (s *sender) takeResult(j *job, attempt Attempt, result Result) {
+	if j.Sensitive && result.Code != 0 && result.Outcome != Unavailable {
+		result.Detail = strconv.Itoa(result.Code) // the text may quote the message
+	}
 	if result.Outcome == Unavailable {
 		j.Verdict = s.reportOutage(result.Detail)
 		result.Detail = j.Verdict.Detail
 	} else {
-		s.reportAnswer()
-		if j.Sensitive && result.Code != 0 {
-			result.Detail = strconv.Itoa(result.Code) // the text may quote the message
-		}
+		s.reportAnswer(result)
+	}
+	err := s.persist(func(ctx context.Context, _ bool) error {
+		return s.distributor.Tracker.noteResult(ctx, j.Message, attempt, result)
+	})
+	if err != nil {
+		j.abandon(err)
+		return
 	}
 	s.answered, s.result = j, &step{message: j.Message, apply: s.distributor.Policy.settle(attempt.Claim, result)}
 }
@@ -100,10 +134,13 @@ func (s *sender) prepare(j *job) (*Outgoing, error) {
 	composer := j.run.composer
 	out := &Outgoing{
 		ID: j.ID, BusinessUnit: j.BusinessUnit, Channel: j.Channel, From: s.route.From,
+		Required: j.Required, Sensitive: j.Sensitive,
 		To: mail.Address{Name: composer.Targets[j.Position].Name, Address: j.Address},
 	}
-	var err error
-	out.Output, err = composer.Render(j.Position, j.Channel)
+	rendered, err := composer.Render(j.Position, j.Channel)
+	if out.Output, out.UnsubscribeURL = rendered.Output, rendered.UnsubscribeURL; rendered.SMS != nil {
+		out.Segments = rendered.SMS.Segments
+	}
 	if err == nil {
 		err = s.attach(out, j)
 	}
@@ -187,13 +224,12 @@ func (s *sender) disconnect() {
 
 // call sends, and renews the claim for as long as that takes.
 func (s *sender) call(j *job, claim string, outgoing *Outgoing) Result {
-	lasting := context.WithoutCancel(s.ctx)
 	policy, answered, stopped := s.distributor.Policy, make(chan struct{}), make(chan struct{})
 	renewal := time.AfterFunc(policy.ClaimLease/3, func() {
 		defer close(stopped)
 		for {
 			renew := &step{message: j.Message, apply: policy.renew(claim)}
-			if err := commit(lasting, s.distributor.Store, true, renew); err != nil {
+			if err := commit(s.lasting, s.distributor.Store, true, renew); err != nil {
 				s.distributor.Log.Warn("a claim could not be renewed", "message", outgoing.ID, "error", err)
 			}
 			select {
@@ -203,7 +239,7 @@ func (s *sender) call(j *job, claim string, outgoing *Outgoing) Result {
 			}
 		}
 	})
-	result := s.session.Send(lasting, outgoing)
+	result := s.session.Send(s.lasting, outgoing)
 	if !renewal.Stop() {
 		close(answered)
 		<-stopped
@@ -225,7 +261,7 @@ func (s *sender) record(claim *step) error {
 	if claim != nil {
 		steps = append(steps, claim)
 	}
-	err := s.persist(steps)
+	err := s.persist(func(ctx context.Context, again bool) error { return commit(ctx, s.distributor.Store, again, steps...) })
 	if s.answered != nil {
 		if err != nil {
 			s.answered.abandon(err)
@@ -238,10 +274,10 @@ func (s *sender) record(claim *step) error {
 }
 
 // persist outlasts a store that is away: the write is retried, never the send.
-func (s *sender) persist(steps []*step) error {
+func (s *sender) persist(write func(ctx context.Context, again bool) error) error {
 	var giveUp time.Time
 	for failures := 0; ; failures++ {
-		err := commit(context.WithoutCancel(s.ctx), s.distributor.Store, failures > 0, steps...)
+		err := write(s.lasting, failures > 0)
 		if err == nil {
 			return nil
 		}

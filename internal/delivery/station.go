@@ -2,7 +2,6 @@ package delivery
 
 import (
 	"context"
-	"math"
 	"slices"
 	"sync"
 	"time"
@@ -10,21 +9,18 @@ import (
 	"github.com/tidings/tidings/internal/work"
 )
 
-const (
-	outagePrefix = "provider:"
-	// idleTimeout is how long a sender with nothing to do keeps its connection.
-	idleTimeout = 30 * time.Second
-	// longestProbePause bounds how late the end of an outage is noticed.
-	longestProbePause = 8 * time.Second
-)
+// idleTimeout is how long a sender with nothing to do keeps its connection.
+const idleTimeout = 30 * time.Second
 
 // station feeds one provider's senders, which it starts as they are needed.
 type station struct {
 	ctx         context.Context //nolint:containedctx // the lifetime of its senders
+	lasting     context.Context //nolint:containedctx // for what a shutdown lets finish
 	distributor *Distributor
 	route       *Route
 	background  *sync.WaitGroup
 	changed     chan struct{} // an outage began or ended
+	trial       sync.Mutex    // held during a call in an outage
 
 	mu sync.Mutex
 	// lanes hold each run's share of jobs. Shares take turns, so a large one delays no other.
@@ -35,11 +31,13 @@ type station struct {
 	downSince time.Time
 	outage    string
 	// closed turns jobs away. During an outage it is lifted now and then to let some try.
-	closed bool
+	closed         bool
+	unknowns       int // in a row
+	throttledUntil time.Time
 }
 
 func newStation(ctx context.Context, d *Distributor, route *Route, background *sync.WaitGroup) *station {
-	return &station{ctx: ctx, distributor: d, route: route, background: background, changed: make(chan struct{}, 1)}
+	return &station{ctx: ctx, lasting: context.WithoutCancel(ctx), distributor: d, route: route, background: background, changed: make(chan struct{}, 1)}
 }
 
 func (s *station) push(lane work.Lane, share []*job) {
@@ -128,84 +126,10 @@ func (s *station) turnAway() {
 	}
 }
 
-// outageVerdict leaves out the cause, which may name a host or another business unit's address.
-func (s *station) outageVerdict() Verdict {
-	return Verdict{Reason: ReasonProviderDown, Detail: s.route.Name + " is unavailable; the log and /v1/providers say why", WaitsFor: outagePrefix + s.route.Name}
-}
-
 // countSession notes that a sender opened or closed a session, and returns how many are open.
 func (s *station) countSession(change int) int {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.connected += change
 	return s.connected
-}
-
-// reportOutage holds all of the provider's messages, and returns the verdict that they get.
-func (s *station) reportOutage(detail string) Verdict {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.outage, s.closed = detail, true; s.downSince.IsZero() {
-		s.downSince = Now()
-		s.distributor.Log.Error("provider is unavailable; its messages wait", "provider", s.route.Name, "cause", detail)
-		s.signal()
-	}
-	s.turnAway()
-	return s.outageVerdict()
-}
-
-// reportAnswer notes that the provider dealt with a message, which ends an outage.
-func (s *station) reportAnswer() {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if !s.downSince.IsZero() && !s.closed {
-		s.downSince, s.outage = time.Time{}, ""
-		s.distributor.Log.Info("provider is available again", "provider", s.route.Name)
-		s.signal()
-	}
-}
-
-func (s *station) signal() {
-	select {
-	case s.changed <- struct{}{}:
-	default:
-	}
-}
-
-// superviseOutages lets one waiting chunk try now and then, and wakes them all once one gets through.
-func (s *station) superviseOutages() {
-	backoff := s.distributor.Policy.RetryBackoff
-	wake := func(limit int) {
-		if err := s.distributor.Ready.Wake(s.ctx, outagePrefix+s.route.Name, limit); err != nil && s.ctx.Err() == nil {
-			s.distributor.Log.Warn("waiting messages could not be woken; they wake by themselves", "error", err)
-		}
-	}
-	for probes := 0; s.ctx.Err() == nil; {
-		var probe <-chan time.Time
-		if !s.health().Available {
-			probe = time.After(work.Backoff(min(backoff, time.Second), probes, min(backoff, longestProbePause)))
-		}
-		select {
-		case <-s.ctx.Done():
-		case <-probe:
-			s.mu.Lock()
-			s.closed = false
-			s.mu.Unlock()
-			probes++
-			wake(1)
-		case <-s.changed:
-			if probes = 0; s.health().Available {
-				wake(math.MaxInt32)
-			}
-		}
-	}
-}
-
-func (s *station) health() Health {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return Health{
-		Name: s.route.Name, Kind: s.route.Kind, Channels: s.route.Channels, BusinessUnits: s.route.BusinessUnits,
-		Available: s.downSince.IsZero(), DownSince: s.downSince, Detail: s.outage,
-	}
 }

@@ -1,6 +1,7 @@
 package delivery
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -40,7 +41,9 @@ func (p Policy) claim(attempt Attempt) transition {
 		attempt.StartedAt = now
 		s.Attempts = append(slices.Clone(s.Attempts), attempt)
 		if len(s.Attempts) > maxAttemptsKept {
-			s.Attempts = slices.Delete(s.Attempts, 1, 2) // the first gives the Message-ID its domain
+			// The first gives the Message-ID its domain, and receipts may yet come for any that went.
+			spare := 1 + max(0, slices.IndexFunc(s.Attempts[1:], func(a Attempt) bool { return !a.mayHaveArrived() }))
+			s.Attempts = slices.Delete(s.Attempts, spare, spare+1)
 		}
 		s.become(Sending, "", "")
 		s.Provider, s.DueAt = attempt.Provider, now.Add(p.ClaimLease)
@@ -63,13 +66,12 @@ func (p Policy) renew(claim string) transition {
 func (p Policy) settle(claim string, r Result) transition {
 	return func(s *State, now time.Time) bool {
 		if !s.isHeldBy(claim) {
-			return r.Outcome == Accepted && s.acceptLate(claim, r, now)
+			return s.settleLate(claim, r, now)
 		}
 		s.endAttempt(len(s.Attempts)-1, r, now)
 		switch r.Outcome {
 		case Accepted:
-			s.become(Sent, "", "")
-			s.ProviderMessageID = r.ProviderMessageID
+			s.follow(false)
 		case Rejected:
 			s.fail(ReasonRejected, r.Detail)
 		case Deferred:
@@ -85,22 +87,19 @@ func (p Policy) settle(claim string, r Result) transition {
 	}
 }
 
-func (s *State) acceptLate(claim string, r Result, now time.Time) bool {
+// settleLate records the answer to an attempt that a receipt or the delayed check has overtaken.
+func (s *State) settleLate(claim string, r Result, now time.Time) bool {
 	i := s.attempt(claim)
-	if s.Status.reachedProvider() && (i < 0 || s.Attempts[i].Outcome == Accepted) {
+	if i < 0 && r.Outcome == Accepted {
+		i = s.ensureAttempt(claim, s.Provider, now)
+	}
+	if i < 0 || (s.Attempts[i].Outcome != "" && (r.Outcome != Accepted || s.Attempts[i].Outcome == Accepted)) {
 		return false
 	}
-	if i >= 0 {
-		s.endAttempt(i, r, now)
+	if s.endAttempt(i, r, now); r.Outcome == Unknown {
+		s.Unknowns++
 	}
-	if !s.Status.reachedProvider() {
-		s.become(Sent, "", "")
-	}
-	if s.ProviderMessageID == "" {
-		if s.ProviderMessageID = r.ProviderMessageID; i >= 0 {
-			s.Provider = s.Attempts[i].Provider
-		}
-	}
+	s.follow(false)
 	return true
 }
 
@@ -185,7 +184,7 @@ func (s *State) fail(reason, detail string) { s.stop(Failed, reason, detail) }
 
 // stop does not call a message unsent when an earlier attempt may have gone.
 func (s *State) stop(status Status, reason, detail string) {
-	if s.Unknowns > 0 {
+	if s.mayHaveGone() {
 		status = Uncertain
 	}
 	s.become(status, reason, detail)
@@ -202,5 +201,7 @@ func (s *State) isHeldBy(claim string) bool {
 
 func (s *State) endAttempt(i int, r Result, now time.Time) {
 	s.Attempts = slices.Clone(s.Attempts)
-	s.Attempts[i].EndedAt, s.Attempts[i].Outcome, s.Attempts[i].Detail = now, r.Outcome, problem.Excerpt(r.Detail, maxDetailBytes)
+	a := &s.Attempts[i]
+	a.EndedAt, a.Outcome, a.Detail = now, r.Outcome, problem.Excerpt(r.Detail, maxDetailBytes)
+	a.ProviderMessageID = cmp.Or(r.ProviderMessageID, a.ProviderMessageID)
 }

@@ -210,19 +210,22 @@ func TestUnderAnExpiredClaimOnlyAnAcceptanceCounts(t *testing.T) {
 		m.ignores(settleAs("a", outcome))
 	}
 	m.applies(settleAs("a", Accepted), Sent, "")
-	m.ignores(settleAs("b", Rejected))
+	refused := *m
+	refused.applies(settleAs("b", Rejected), Sent, "")
 	m.applies(settleAs("b", Accepted), Sent, "")
-	if m.ProviderMessageID != "id-a" || !m.PossibleDuplicate || m.Attempts[0].Outcome != Accepted || m.Attempts[1].Outcome != Accepted {
+	if m.ProviderMessageID != "id-b" || !m.PossibleDuplicate || m.Attempts[0].Outcome != Accepted || m.Attempts[1].Outcome != Accepted {
 		t.Errorf("got %+v", m.State)
 	}
 }
 
 func TestAnAcceptanceNeverUndoesAReceipt(t *testing.T) {
-	for _, status := range []Status{Delivered, Opened, Bounced} {
+	for progress, want := range map[Progress]State{
+		Arrived: {Status: Delivered}, Seen: {Status: Opened}, HardBounced: {Status: Bounced, Reason: ReasonHardBounce}, Undelivered: {Status: Failed, Reason: ReasonUndelivered},
+	} {
 		m := newMachine(t)
 		m.claims("a")
-		m.Status = status
-		m.applies(settleAs("a", Accepted), status, "")
+		m.applies(receive(Receipt{Claim: "a", Progress: progress}), want.Status, want.Reason)
+		m.applies(settleAs("a", Accepted), want.Status, want.Reason)
 	}
 }
 

@@ -17,7 +17,7 @@ const maxDryRunBytes = 8 << 20
 
 // Forecaster says which provider would take each message, and what would keep it from going now.
 type Forecaster interface {
-	Forecast(ctx context.Context, messages []*delivery.Message) ([]*delivery.Candidate, error)
+	Forecast(ctx context.Context, composer *content.Composer, messages []*delivery.Message) ([]*delivery.Candidate, error)
 }
 
 // DryRun is what a request would do.
@@ -74,7 +74,7 @@ func (p *Pipeline) DryRun(ctx context.Context, who access.Principal, request *Re
 
 // Forecasts says what each target of a chunk would get now.
 func (p *Pipeline) Forecasts(ctx context.Context, composer *content.Composer) ([]Forecast, error) {
-	candidates, err := p.Forecast.Forecast(ctx, MessagesOf(composer))
+	candidates, err := p.Forecast.Forecast(ctx, composer, MessagesOf(composer))
 	forecasts, shown := make([]Forecast, len(candidates)), 0
 	for i, c := range candidates {
 		if ctx.Err() != nil {
@@ -105,7 +105,7 @@ func forecastOf(composer *content.Composer, c *delivery.Candidate) Forecast {
 		f.Status, f.Reason, f.Detail = string(delivery.Failed), string(failure.Kind), failure.Message
 		return f
 	}
-	f.Content = &delivery.Content{Output: output, Attachments: composer.Attachments(c.Position, c.Channel)}
+	f.Content = &delivery.Content{Rendered: output, Attachments: composer.Attachments(c.Position, c.Channel)}
 	if c.Verdict.WaitsFor != "" {
 		f.Status = "waiting"
 	}

@@ -24,11 +24,12 @@ const (
 )
 
 // limits bound the items that one process has out, in all and for one business unit.
-// Outside the first lane, an item is up to a thousand messages.
+// In the bulk and campaign lanes, an item is up to a thousand messages.
 var limits = [Lanes]struct{ total, perUnit, batch int }{
 	Transactional: {total: 4096, perUnit: 2048, batch: 200},
 	Bulk:          {total: 8, perUnit: 3, batch: 1},
 	Campaign:      {total: 12, perUnit: 3, batch: 1},
+	Upkeep:        {total: 16, perUnit: 16, batch: 4},
 }
 
 // batch is what travels on the queue.

@@ -26,6 +26,7 @@ const (
 	PlanCampaign     Stage = "plan-campaign"
 	GenerateCampaign Stage = "generate-campaign"
 	Import           Stage = "import"
+	Poll             Stage = "poll"
 )
 
 // Lane keeps large work out of the way of small. A lower lane goes first.
@@ -36,6 +37,7 @@ const (
 	Transactional Lane = iota
 	Bulk
 	Campaign
+	Upkeep
 	Lanes = iota // how many there are
 )
 

@@ -27,7 +27,8 @@ type Message struct {
 	To           string          `json:"to"`
 	ReceivedAt   time.Time       `json:"receivedAt"`
 	render.Output
-	Attachments []string `json:"attachments,omitempty"`
+	UnsubscribeURL string   `json:"unsubscribeUrl,omitempty"`
+	Attachments    []string `json:"attachments,omitempty"`
 }
 
 func (m *Message) size() int { return len(m.HTML) + len(m.Text) }
@@ -55,7 +56,7 @@ type session struct{ *Mailbox }
 
 func (s session) Send(_ context.Context, out *delivery.Outgoing) delivery.Result {
 	m := &Message{ID: out.ID, BusinessUnit: out.BusinessUnit, Channel: out.Channel, To: out.To.Address, ReceivedAt: delivery.Now(), Output: out.Output}
-	if out.Channel == catalog.Email {
+	if m.UnsubscribeURL = out.UnsubscribeURL; out.Channel == catalog.Email {
 		m.From = out.From.Address
 	}
 	for _, file := range out.Files {

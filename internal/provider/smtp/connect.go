@@ -49,6 +49,8 @@ type Provider struct {
 	Hello string
 	// Timeout bounds sending a message's content and waiting for the answer.
 	Timeout time.Duration
+	// DKIM is nil when mail is not signed.
+	DKIM *DKIM
 }
 
 // connection is a greeted, secured and authenticated connection.

@@ -30,6 +30,9 @@ func appendMessage(b []byte, m *delivery.Outgoing, now time.Time) []byte {
 	b = appendHeaderText(append(b, "\r\nSubject: "...), m.Subject)
 	b = now.AppendFormat(append(b, "\r\nDate: "...), time.RFC1123Z)
 	b = appendAll(b, "\r\nMessage-ID: <", m.MessageID, ">\r\nAuto-Submitted: auto-generated\r\nMIME-Version: 1.0\r\n")
+	if m.UnsubscribeURL != "" {
+		b = append(appendFolded(append(b, "List-Unsubscribe: <"...), m.UnsubscribeURL), ">\r\nList-Unsubscribe-Post: List-Unsubscribe=One-Click\r\n"...)
+	}
 	if len(m.Files) == 0 {
 		return append(appendBody(b, m), ".\r\n"...)
 	}
@@ -45,6 +48,14 @@ func appendAll(b []byte, texts ...string) []byte {
 		b = append(b, text...)
 	}
 	return b
+}
+
+// appendFolded breaks a URL that would overrun a line. RFC 2369 has readers ignore the space.
+func appendFolded(b []byte, url string) []byte {
+	for ; len(url) > longestValue; url = url[longestValue:] {
+		b = appendAll(b, url[:longestValue], "\r\n ")
+	}
+	return append(b, url...)
 }
 
 func appendBody(b []byte, m *delivery.Outgoing) []byte {

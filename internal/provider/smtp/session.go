@@ -4,11 +4,13 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
 	"time"
 
+	"github.com/tidings/tidings/internal/consent"
 	"github.com/tidings/tidings/internal/delivery"
 )
 
@@ -39,6 +41,12 @@ func (s *session) Send(ctx context.Context, m *delivery.Outgoing) delivery.Resul
 	const largestPooled = 256 << 10
 	buffer := buffers.Get().(*[]byte)
 	data := appendMessage((*buffer)[:0], m, time.Now())
+	if signer := s.provider.DKIM; signer != nil {
+		var err error
+		if data, err = signer.sign(data); err != nil {
+			return delivery.Result{Outcome: delivery.Unavailable, Detail: "DKIM: " + err.Error()}
+		}
+	}
 	result, stale := s.transact(m, data)
 	if stale {
 		// Servers close kept connections, and this one took nothing of the message.
@@ -188,7 +196,11 @@ func refusal(step int, r reply, m *delivery.Outgoing) delivery.Result {
 	case step == stepRecipient && blamesSetup(r.text):
 		// Postfix reports these faults of ours only now. Mending the set-up must still find the message.
 	case permanent:
-		result.Outcome = delivery.Rejected
+		// No such mailbox, a mailbox that has moved, and a domain that takes no mail. Policy and a full mailbox may pass.
+		status, _, _ := strings.Cut(r.text, " ")
+		if result.Outcome = delivery.Rejected; step == stepRecipient && slices.Contains([]string{"5.1.1", "5.1.6", "5.1.10"}, status) {
+			result.Suppress = consent.Bounce
+		}
 	}
 	return result
 }

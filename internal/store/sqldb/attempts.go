@@ -11,12 +11,20 @@ import (
 
 // Attempts are written twice for each message. As lines they take half the room of JSON, and a tenth of the time.
 
-func attemptsText(attempts []delivery.Attempt) string {
+// sameID stands for the provider id that the message's own column has. Any other id has an equals sign before it.
+const sameID = "*"
+
+func attemptsText(s *delivery.State) string {
 	text := make([]byte, 0, 256)
-	for _, a := range attempts {
-		for _, field := range [...]string{a.Claim, a.Provider, a.From, string(a.Outcome), a.Detail} {
+	for _, a := range s.Attempts {
+		id := sameID
+		if a.ProviderMessageID != s.ProviderMessageID {
+			id = "=" + a.ProviderMessageID
+		}
+		for _, field := range [...]string{a.Claim, a.Provider, a.From, string(a.Outcome), a.Detail, id, string(a.Progress), a.ProgressDetail} {
 			text = append(append(text, attemptEscaper.Replace(field)...), '\t')
 		}
+		text = append(strconv.AppendInt(text, int64(a.Segments), 10), '\t')
 		text = append(strconv.AppendInt(text, millis(a.StartedAt), 10), '\t')
 		text = append(strconv.AppendInt(text, millis(a.EndedAt), 10), '\n')
 	}
@@ -25,23 +33,31 @@ func attemptsText(attempts []delivery.Attempt) string {
 
 var attemptEscaper = strings.NewReplacer("\t", " ", "\n", " ")
 
-// attemptsColumn reads what attemptsText wrote.
-type attemptsColumn struct{ into *[]delivery.Attempt }
+// attemptsColumn reads what attemptsText wrote. It must come after the provider id.
+type attemptsColumn struct{ into *delivery.State }
 
 func (c attemptsColumn) Scan(value any) error {
 	text, _ := value.(string)
 	for line := range strings.Lines(text) {
-		fields := strings.Split(strings.TrimSuffix(line, "\n"), "\t")
-		if len(fields) < 7 {
-			return fmt.Errorf("an attempt is stored with %d fields", len(fields))
+		f := strings.Split(strings.TrimSuffix(line, "\n"), "\t")
+		if len(f) < 11 {
+			return fmt.Errorf("an attempt is stored with %d fields", len(f))
 		}
-		a := delivery.Attempt{Claim: fields[0], Provider: fields[1], From: fields[2], Outcome: delivery.Outcome(fields[3]), Detail: fields[4]}
-		started, startErr := strconv.ParseInt(fields[5], 10, 64)
-		ended, endErr := strconv.ParseInt(fields[6], 10, 64)
-		if err := cmp.Or(startErr, endErr, timeColumn{&a.StartedAt}.Scan(started), timeColumn{&a.EndedAt}.Scan(ended)); err != nil {
+		a := delivery.Attempt{
+			Claim: f[0], Provider: f[1], From: f[2], Outcome: delivery.Outcome(f[3]), Detail: f[4],
+			ProviderMessageID: strings.TrimPrefix(f[5], "="), Progress: delivery.Progress(f[6]), ProgressDetail: f[7],
+		}
+		if f[5] == sameID {
+			a.ProviderMessageID = c.into.ProviderMessageID
+		}
+		segments, segmentsErr := strconv.Atoi(f[8])
+		started, startErr := strconv.ParseInt(f[9], 10, 64)
+		ended, endErr := strconv.ParseInt(f[10], 10, 64)
+		if err := cmp.Or(segmentsErr, startErr, endErr, timeColumn{&a.StartedAt}.Scan(started), timeColumn{&a.EndedAt}.Scan(ended)); err != nil {
 			return err
 		}
-		*c.into = append(*c.into, a)
+		a.Segments = segments
+		c.into.Attempts = append(c.into.Attempts, a)
 	}
 	return nil
 }

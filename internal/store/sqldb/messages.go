@@ -54,14 +54,14 @@ func isException(s delivery.Status) bool {
 
 func appendState(args []any, s *delivery.State) []any {
 	if isUsual(s) {
-		return append(args, string(s.Status), s.Provider, s.ProviderMessageID, millis(s.UpdatedAt), millis(s.DueAt), attemptsText(s.Attempts))
+		return append(args, string(s.Status), s.Provider, s.ProviderMessageID, millis(s.UpdatedAt), millis(s.DueAt), attemptsText(s))
 	}
 	var exception any
 	if isException(s.Status) {
 		exception = string(s.Status)
 	}
 	return append(args, string(s.Status), s.Reason, s.Detail, s.Provider, s.ProviderMessageID, s.PossibleDuplicate,
-		millis(s.UpdatedAt), millis(s.DueAt), attemptsText(s.Attempts), s.Unknowns, s.Deferrals, millis(s.DeferredAt), exception)
+		millis(s.UpdatedAt), millis(s.DueAt), attemptsText(s), s.Unknowns, s.Deferrals, millis(s.DeferredAt), exception)
 }
 
 func scanMessage(rows *sql.Rows) (*delivery.Message, error) {
@@ -82,7 +82,7 @@ func scanNumberedMessage(rows *sql.Rows) (numberedMessage, error) {
 	err := rows.Scan(&seq, &m.ID, &version, &m.BusinessUnit, &m.Type, &recipient, &source, (*string)(&m.Channel), &m.Template, &m.Locale,
 		&m.Address, timeColumn{&m.CreatedAt}, &m.Position, &m.InDirectory, &m.Sensitive,
 		(*string)(&m.Status), &m.Reason, &m.Detail, &m.Provider, &m.ProviderMessageID, &m.PossibleDuplicate,
-		timeColumn{&m.UpdatedAt}, timeColumn{&m.DueAt}, attemptsColumn{&m.Attempts}, &m.Unknowns, &m.Deferrals, timeColumn{&m.DeferredAt})
+		timeColumn{&m.UpdatedAt}, timeColumn{&m.DueAt}, attemptsColumn{&m.State}, &m.Unknowns, &m.Deferrals, timeColumn{&m.DeferredAt})
 	m.ETag, m.Origin = etagOf(seq, version), delivery.OriginOf(m.ID)
 	m.Recipient, _ = directory.ParseRef(recipient)
 	if m.Source, _ = content.ParseSource(source); source == "" {

@@ -5,8 +5,10 @@ import (
 	"database/sql"
 	"encoding/base64"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
+	"time"
 	"unicode/utf8"
 
 	"github.com/tidings/tidings/internal/page"
@@ -133,4 +135,39 @@ func mapOf[K ~string, V any](pairs []pair[V]) map[K]V {
 		values[K(p.key)] = p.value
 	}
 	return values
+}
+
+// timedPosition is a row's place in a list that goes by a time and then by id.
+func timedPosition(at time.Time, id string) string {
+	return strconv.FormatInt(millis(at), 10) + " " + id
+}
+
+// timeAndID undoes timedPosition. The id is "" for the first page.
+func timeAndID(p page.Request) (at int64, id string, err error) {
+	position, err := positionOf(p)
+	if position == "" {
+		return 0, "", err
+	}
+	digits, id, _ := strings.Cut(position, " ")
+	if at, err = strconv.ParseInt(digits, 10, 64); err != nil || id == "" {
+		return 0, "", errCursor
+	}
+	return at, id, nil
+}
+
+// equalTo takes a column, a value, a column and so on, and makes a condition of each value that is not empty.
+func equalTo(columnsAndValues ...string) (conditions []string, args []any) {
+	for pair := range slices.Chunk(columnsAndValues, 2) {
+		if pair[1] != "" {
+			conditions, args = append(conditions, pair[0]+" = ?"), append(args, pair[1])
+		}
+	}
+	return conditions, args
+}
+
+func where(conditions []string) string {
+	if len(conditions) == 0 {
+		return ""
+	}
+	return " WHERE " + strings.Join(conditions, " AND ")
 }

@@ -3,6 +3,7 @@ package shareddata
 
 import (
 	"cmp"
+	"encoding/json"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -18,4 +19,14 @@ func Folder(t testing.TB, name string) string {
 		t.Skipf("set TIDINGS_TEST_DATA to a folder that holds %s", name)
 	}
 	return folder
+}
+
+// JSON decodes a file of one of the folders.
+func JSON[T any](t testing.TB, folder, file string) (value T) {
+	t.Helper()
+	text, err := os.ReadFile(filepath.Join(Folder(t, folder), file))
+	if err = cmp.Or(err, json.Unmarshal(text, &value)); err != nil {
+		t.Fatal(err)
+	}
+	return value
 }

@@ -208,3 +208,65 @@ CREATE INDEX messages_by_source ON messages (source, seq) WHERE source <> '';
 CREATE INDEX messages_by_recipient ON messages (recipient);
 CREATE INDEX messages_by_address ON messages (lower(address));
 CREATE INDEX messages_by_exception ON messages (exception, seq) WHERE exception IS NOT NULL;
+
+CREATE TABLE receipts (
+    id                  TEXT COLLATE "C" PRIMARY KEY,
+    message             TEXT COLLATE "C" NOT NULL, -- empty for one about an address alone
+    claim               TEXT NOT NULL,
+    provider            TEXT NOT NULL,
+    provider_message_id TEXT NOT NULL,
+    event               TEXT NOT NULL,
+    progress            TEXT NOT NULL,
+    detail              TEXT NOT NULL,
+    at                  BIGINT NOT NULL,
+    received_at         BIGINT NOT NULL
+);
+CREATE INDEX receipts_by_message ON receipts (message, at);
+
+CREATE TABLE sms_ledger (
+    id                  TEXT COLLATE "C" PRIMARY KEY,
+    accepted_at         BIGINT NOT NULL,
+    business_unit       TEXT COLLATE "C" NOT NULL,
+    message             TEXT COLLATE "C" NOT NULL,
+    claim               TEXT NOT NULL,
+    type                TEXT NOT NULL,
+    address             TEXT NOT NULL,
+    provider            TEXT NOT NULL,
+    provider_message_id TEXT NOT NULL,
+    segments            BIGINT NOT NULL,
+    price               BIGINT NOT NULL, -- millionths
+    currency            TEXT NOT NULL -- empty until the price is known
+);
+CREATE INDEX sms_by_time ON sms_ledger (accepted_at, id);
+CREATE INDEX sms_by_unit ON sms_ledger (business_unit, accepted_at, id);
+CREATE INDEX sms_by_message ON sms_ledger (message);
+
+CREATE TABLE suppressions (
+    id            TEXT COLLATE "C" PRIMARY KEY,
+    address       TEXT COLLATE "C" NOT NULL,
+    reason        TEXT NOT NULL,
+    business_unit TEXT COLLATE "C" NOT NULL,
+    everywhere    BOOLEAN NOT NULL,
+    detail        TEXT NOT NULL,
+    message       TEXT NOT NULL,
+    created_at    BIGINT NOT NULL
+);
+CREATE INDEX suppressions_by_address ON suppressions (address);
+CREATE INDEX suppressions_by_time ON suppressions (created_at, id);
+CREATE INDEX suppressions_by_unit ON suppressions (business_unit, created_at, id);
+
+CREATE TABLE opt_outs (
+    business_unit TEXT COLLATE "C" NOT NULL,
+    recipient     TEXT COLLATE "C" NOT NULL,
+    category      TEXT COLLATE "C" NOT NULL,
+    channel       TEXT COLLATE "C" NOT NULL,
+    address       TEXT COLLATE "C" NOT NULL,
+    created_at    BIGINT NOT NULL,
+    PRIMARY KEY (business_unit, recipient, category, channel, address)
+);
+CREATE INDEX opt_outs_by_address ON opt_outs (business_unit, address) WHERE address <> '';
+
+CREATE TABLE secrets (
+    name  TEXT COLLATE "C" PRIMARY KEY,
+    value BYTEA NOT NULL
+);

@@ -211,3 +211,65 @@ CREATE INDEX messages_by_exception ON messages (exception) WHERE exception IS NO
 -- These are cut into segments of 4,096 messages: a write stays within the last, and a look-up probes each.
 CREATE INDEX messages_by_recipient ON messages (seq >> 12, recipient);
 CREATE INDEX messages_by_address ON messages (seq >> 12, lower(address));
+
+CREATE TABLE receipts (
+    id                  TEXT PRIMARY KEY,
+    message             TEXT NOT NULL, -- empty for one about an address alone
+    claim               TEXT NOT NULL,
+    provider            TEXT NOT NULL,
+    provider_message_id TEXT NOT NULL,
+    event               TEXT NOT NULL,
+    progress            TEXT NOT NULL,
+    detail              TEXT NOT NULL,
+    at                  BIGINT NOT NULL,
+    received_at         BIGINT NOT NULL
+);
+CREATE INDEX receipts_by_message ON receipts (message, at);
+
+CREATE TABLE sms_ledger (
+    id                  TEXT PRIMARY KEY,
+    accepted_at         BIGINT NOT NULL,
+    business_unit       TEXT NOT NULL,
+    message             TEXT NOT NULL,
+    claim               TEXT NOT NULL,
+    type                TEXT NOT NULL,
+    address             TEXT NOT NULL,
+    provider            TEXT NOT NULL,
+    provider_message_id TEXT NOT NULL,
+    segments            BIGINT NOT NULL,
+    price               BIGINT NOT NULL, -- millionths
+    currency            TEXT NOT NULL -- empty until the price is known
+);
+CREATE INDEX sms_by_time ON sms_ledger (accepted_at, id);
+CREATE INDEX sms_by_unit ON sms_ledger (business_unit, accepted_at, id);
+CREATE INDEX sms_by_message ON sms_ledger (message);
+
+CREATE TABLE suppressions (
+    id            TEXT PRIMARY KEY,
+    address       TEXT NOT NULL,
+    reason        TEXT NOT NULL,
+    business_unit TEXT NOT NULL,
+    everywhere    BOOLEAN NOT NULL,
+    detail        TEXT NOT NULL,
+    message       TEXT NOT NULL,
+    created_at    BIGINT NOT NULL
+);
+CREATE INDEX suppressions_by_address ON suppressions (address);
+CREATE INDEX suppressions_by_time ON suppressions (created_at, id);
+CREATE INDEX suppressions_by_unit ON suppressions (business_unit, created_at, id);
+
+CREATE TABLE opt_outs (
+    business_unit TEXT NOT NULL,
+    recipient     TEXT NOT NULL,
+    category      TEXT NOT NULL,
+    channel       TEXT NOT NULL,
+    address       TEXT NOT NULL,
+    created_at    BIGINT NOT NULL,
+    PRIMARY KEY (business_unit, recipient, category, channel, address)
+) WITHOUT ROWID;
+CREATE INDEX opt_outs_by_address ON opt_outs (business_unit, address) WHERE address <> '';
+
+CREATE TABLE secrets (
+    name  TEXT PRIMARY KEY,
+    value BLOB NOT NULL
+);

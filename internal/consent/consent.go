@@ -1,0 +1,41 @@
+// Package consent knows who must not be sent to: addresses that are suppressed, and people who opted out.
+//
+// It is kept apart from the directory, so that no import or sync can undo it.
+package consent
+
+import (
+	"context"
+
+	"github.com/tidings/tidings/internal/catalog"
+	"github.com/tidings/tidings/internal/directory"
+	"github.com/tidings/tidings/internal/page"
+)
+
+// Store keeps suppressions and opt-outs. Addresses come to it in lower case.
+type Store interface {
+	// Suppress adds those whose id is not taken.
+	Suppress(ctx context.Context, all []Suppression) error
+	Lift(ctx context.Context, ids []string) error
+	// Suppression returns nil when it is absent.
+	Suppression(ctx context.Context, id string) (*Suppression, error)
+	// SuppressionsOf returns those of every business unit.
+	SuppressionsOf(ctx context.Context, addresses []string) ([]Suppression, error)
+	// Suppressions lists the newest first.
+	Suppressions(ctx context.Context, f Filter, p page.Request) (page.Of[Suppression], error)
+
+	// Choose removes every opt-out that Covers one of in, and then adds those of out that are absent.
+	Choose(ctx context.Context, in, out []OptOut) error
+	// OptOuts returns a business unit's that name any of the recipients or addresses. One may come twice.
+	OptOuts(ctx context.Context, unit string, recipients []directory.Ref, addresses []string) ([]OptOut, error)
+
+	// EnsureLinkKey stores the key if there is none, and returns the one that stands.
+	EnsureLinkKey(ctx context.Context, key []byte) ([]byte, error)
+}
+
+// Service checks every read and write against the caller's reach.
+type Service struct {
+	Store   Store
+	People  directory.Store
+	Catalog *catalog.Catalog
+	Links   *Links
+}

@@ -1,0 +1,144 @@
+package consent
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/tidings/tidings/internal/access"
+	"github.com/tidings/tidings/internal/address"
+	"github.com/tidings/tidings/internal/catalog"
+	"github.com/tidings/tidings/internal/directory"
+	"github.com/tidings/tidings/internal/problem"
+)
+
+// Topic is what a recipient says yes or no to.
+type Topic struct {
+	Category string          `json:"category" required:"true" format:"id"`
+	Channel  catalog.Channel `json:"channel" required:"true" enum:"email,sms,inApp"`
+}
+
+// OptOut is one no. It follows both the recipient and the address that they had, so that
+// neither a new address nor a second record of the same person undoes it.
+type OptOut struct {
+	BusinessUnit string
+	Recipient    directory.Ref
+	// Address is empty for someone who had none on the channel.
+	Address string
+	Topic
+}
+
+// Covers reports whether two opt-outs are the same person's on the same topic.
+func (o OptOut) Covers(other OptOut) bool {
+	return o.BusinessUnit == other.BusinessUnit && o.Topic == other.Topic &&
+		(o.Recipient == other.Recipient || (o.Address != "" && o.Address == other.Address))
+}
+
+// Preference is a recipient's answer on one topic.
+type Preference struct {
+	Topic
+	Enabled bool `json:"enabled" required:"true"`
+}
+
+// Person is someone whose preferences the caller may read and change, within one business unit.
+type Person struct {
+	Unit      directory.Unit
+	Recipient directory.Ref
+	Locale    string
+	Addresses map[catalog.Channel]string
+	// Topic is that of the link which they followed, if it has one.
+	Topic Topic
+}
+
+// Person returns a recipient, who need not be stored: a notification may bring its own addresses.
+func (s *Service) Person(ctx context.Context, who access.Principal, unit string, ref directory.Ref) (*Person, error) {
+	unit, err := directory.New(s.People).UnitNamed(ctx, who, unit)
+	if err != nil {
+		return nil, err
+	}
+	return s.personOf(ctx, OptOut{BusinessUnit: unit, Recipient: ref.OrAccount()})
+}
+
+// Bearer returns the person whose link has the token.
+func (s *Service) Bearer(ctx context.Context, token string) (*Person, error) {
+	offer, ok := s.Links.open(token)
+	if !ok {
+		return nil, problem.NotFound("the link")
+	}
+	return s.personOf(ctx, offer)
+}
+
+func (s *Service) personOf(ctx context.Context, o OptOut) (*Person, error) {
+	unit, err := directory.New(s.People).Unit(ctx, access.Installation, o.BusinessUnit)
+	if err != nil {
+		return nil, err
+	}
+	p := &Person{Unit: unit, Recipient: o.Recipient, Locale: unit.Locale, Topic: o.Topic, Addresses: map[catalog.Channel]string{}}
+	stored, err := s.People.Recipients(ctx, []directory.Ref{o.Recipient})
+	if r := stored[o.Recipient]; r.In(unit.ID) {
+		p.Locale, p.Addresses[catalog.Email], p.Addresses[catalog.SMS] = cmp.Or(r.Locale, p.Locale), strings.ToLower(r.Email), r.Phone
+	} else {
+		// Someone who is known by an address alone has it as their id.
+		p.Addresses[catalog.Email], _ = address.Email(strings.ToLower(o.Recipient.ID))
+		p.Addresses[catalog.SMS], _ = address.Phone(o.Recipient.ID, "")
+	}
+	if o.Address != "" {
+		p.Addresses[o.Channel] = o.Address
+	}
+	return p, err
+}
+
+func (p *Person) optOut(t Topic) OptOut {
+	return OptOut{BusinessUnit: p.Unit.ID, Recipient: p.Recipient, Address: p.Addresses[t.Channel], Topic: t}
+}
+
+// PageURL returns where a person can change their own preferences.
+func (s *Service) PageURL(p *Person) string { return s.Links.URL(p.optOut(Topic{})) }
+
+// Preferences lists, by category and channel, the topics of the optional types, that of campaigns, and all that the person has refused.
+func (s *Service) Preferences(ctx context.Context, p *Person) ([]Preference, error) {
+	optional, err := s.Catalog.Optional(ctx, p.Unit.ID)
+	if err != nil {
+		return nil, err
+	}
+	enabled := map[Topic]bool{p.Topic: true}
+	for category, channels := range optional {
+		for _, channel := range channels {
+			enabled[Topic{category, channel}] = true
+		}
+	}
+	delete(enabled, Topic{})
+	refused, err := s.Store.OptOuts(ctx, p.Unit.ID, []directory.Ref{p.Recipient}, slices.Collect(maps.Values(p.Addresses)))
+	for _, o := range refused {
+		if o.Covers(p.optOut(o.Topic)) {
+			enabled[o.Topic] = false
+		}
+	}
+	all := make([]Preference, 0, len(enabled))
+	for topic, on := range enabled {
+		all = append(all, Preference{topic, on})
+	}
+	slices.SortFunc(all, func(a, b Preference) int {
+		return cmp.Or(cmp.Compare(a.Category, b.Category), cmp.Compare(a.Channel, b.Channel))
+	})
+	return all, err
+}
+
+// Choose stores a person's answers. Topics that it leaves out stay, and of two answers on one, the later stands.
+func (s *Service) Choose(ctx context.Context, p *Person, answers []Preference) error {
+	var in, out []OptOut
+	answered := map[Topic]bool{}
+	for _, a := range slices.Backward(answers) {
+		switch {
+		case answered[a.Topic]:
+		case a.Enabled:
+			in = append(in, p.optOut(a.Topic))
+		default:
+			out = append(out, p.optOut(a.Topic))
+		}
+		answered[a.Topic] = true
+	}
+	return s.Store.Choose(ctx, in, out)
+}

@@ -1,0 +1,148 @@
+package consent
+
+import (
+	"cmp"
+	"context"
+	"strings"
+	"time"
+
+	"github.com/tidings/tidings/internal/access"
+	"github.com/tidings/tidings/internal/address"
+	"github.com/tidings/tidings/internal/directory"
+	"github.com/tidings/tidings/internal/key"
+	"github.com/tidings/tidings/internal/page"
+	"github.com/tidings/tidings/internal/problem"
+)
+
+// Reason is why an address is suppressed.
+type Reason string
+
+// The reasons.
+const (
+	Bounce    Reason = "bounce"
+	Complaint Reason = "complaint"
+	// Unsubscribe is an opt-out that the provider took, which names no category.
+	Unsubscribe Reason = "unsubscribe"
+	Stop        Reason = "stop"
+	Manual      Reason = "manual"
+)
+
+// Entry is a suppression as someone asks for it.
+type Entry struct {
+	Address      string `json:"address" required:"true" maxLength:"300" doc:"An email address or a phone number."`
+	Reason       Reason `json:"reason,omitempty" enum:"bounce,complaint,unsubscribe,stop,manual" doc:"manual by default. Required types pass complaint and unsubscribe."`
+	BusinessUnit string `json:"businessUnit,omitempty" format:"id" doc:"Whose it is."`
+	Everywhere   bool   `json:"everywhere,omitempty" doc:"It holds in every business unit, as a provider's hard bounce does."`
+	Detail       string `json:"detail,omitempty" maxLength:"400"`
+}
+
+// Suppression keeps messages from an address.
+type Suppression struct {
+	ID string `json:"id"`
+	Entry
+	Message   string    `json:"message,omitempty" doc:"The message that led to it."`
+	CreatedAt time.Time `json:"createdAt"`
+}
+
+// NewSuppression gives an entry, whose address has been checked, its identity.
+func NewSuppression(e Entry, message string) Suppression {
+	e.Address = strings.ToLower(e.Address)
+	scope := "unit"
+	if e.Everywhere {
+		scope = "everywhere"
+	}
+	return Suppression{
+		ID: key.Derive(e.BusinessUnit, e.Address, string(e.Reason), scope), Entry: e,
+		Message: message, CreatedAt: time.Now().UTC().Truncate(time.Millisecond),
+	}
+}
+
+// Blocks reports whether the suppression stops a business unit's message to its address.
+func (s *Suppression) Blocks(unit string, required bool) bool {
+	return (s.Everywhere || s.BusinessUnit == unit) && (!required || (s.Reason != Complaint && s.Reason != Unsubscribe))
+}
+
+// Explain says why, and nothing that another business unit may not know.
+func (s *Suppression) Explain() string {
+	return map[Reason]string{
+		Bounce:      "the address does not exist or cannot receive (bounce)",
+		Complaint:   "the recipient reported a message as spam (complaint)",
+		Unsubscribe: "the recipient unsubscribed at the provider (unsubscribe)",
+		Stop:        "the recipient replied STOP (stop)",
+		Manual:      "an operator suppressed the address (manual)",
+	}[s.Reason]
+}
+
+// Filter selects suppressions. All that it names must match.
+type Filter struct {
+	BusinessUnit string `json:"businessUnit,omitempty" format:"id"`
+	Address      string `json:"address,omitempty" maxLength:"300"`
+	Reason       Reason `json:"reason,omitempty" enum:"bounce,complaint,unsubscribe,stop,manual"`
+}
+
+// Suppressions lists those that the caller may see.
+func (s *Service) Suppressions(ctx context.Context, who access.Principal, f Filter, p page.Request) (page.Of[Suppression], error) {
+	var err error
+	if f.BusinessUnit, err = who.Narrow(f.BusinessUnit); err != nil {
+		return page.Of[Suppression]{}, err
+	}
+	f.Address = strings.ToLower(address.InQuery(f.Address))
+	return s.Store.Suppressions(ctx, f, p)
+}
+
+// Suppress adds one suppression. Adding it again returns the first.
+func (s *Service) Suppress(ctx context.Context, who access.Principal, e Entry) (*Suppression, error) {
+	made, err := s.check(ctx, who, e)
+	if err == nil {
+		err = s.Store.Suppress(ctx, []Suppression{made})
+	}
+	if err != nil {
+		return nil, err
+	}
+	stored, err := s.Store.Suppression(ctx, made.ID)
+	return cmp.Or(stored, &made), err
+}
+
+// SuppressAll adds all of the entries, or none.
+func (s *Service) SuppressAll(ctx context.Context, who access.Principal, entries []Entry) error {
+	all := make([]Suppression, len(entries))
+	for i, e := range entries {
+		var err error
+		if all[i], err = s.check(ctx, who, e); err != nil {
+			return problem.Within(problem.Item("items", i), err)
+		}
+	}
+	return s.Store.Suppress(ctx, all)
+}
+
+func (s *Service) check(ctx context.Context, who access.Principal, e Entry) (Suppression, error) {
+	people := directory.New(s.People)
+	id, err := people.UnitNamed(ctx, who, e.BusinessUnit)
+	if err == nil && e.Everywhere {
+		err = who.RequireInstallation("suppress an address everywhere")
+	}
+	if err != nil {
+		return Suppression{}, err
+	}
+	unit, err := people.Unit(ctx, who, id)
+	if err != nil {
+		return Suppression{}, err
+	}
+	if e.Address, err = address.Either(e.Address, unit.Region); err != nil {
+		return Suppression{}, problem.Invalid("address", "%s", err)
+	}
+	e.BusinessUnit, e.Reason, e.Detail = id, cmp.Or(e.Reason, Manual), problem.Excerpt(e.Detail, 1600)
+	return NewSuppression(e, ""), nil
+}
+
+// Lift ends a suppression. Messages that it skipped stay skipped.
+func (s *Service) Lift(ctx context.Context, who access.Principal, id string) error {
+	found, err := s.Store.Suppression(ctx, id)
+	if found == nil || !who.Sees(found.BusinessUnit) {
+		return cmp.Or[error](err, problem.NotFound("suppression %q", id))
+	}
+	if found.Everywhere && found.Message == "" && !who.IsInstallation() {
+		return who.RequireInstallation("lift a suppression that the installation placed everywhere")
+	}
+	return s.Store.Lift(ctx, []string{id})
+}

@@ -1,0 +1,66 @@
+package delivery
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/tidings/tidings/internal/consent"
+	"github.com/tidings/tidings/internal/directory"
+)
+
+// ConsentGate skips messages to suppressed addresses, and optional ones that their recipients have refused.
+type ConsentGate struct {
+	Consent consent.Store
+}
+
+// Check implements Gate.
+func (g ConsentGate) Check(ctx context.Context, candidates []*Candidate) error {
+	addresses := make([]string, len(candidates))
+	for i, c := range candidates {
+		addresses[i] = strings.ToLower(c.Address)
+	}
+	found, err := g.Consent.SuppressionsOf(ctx, addresses)
+	if err != nil {
+		return err
+	}
+	suppressions := map[string][]consent.Suppression{}
+	for _, s := range found {
+		suppressions[s.Address] = append(suppressions[s.Address], s)
+	}
+	optional := map[string][]*Candidate{}
+	for i, c := range candidates {
+		own := suppressions[addresses[i]]
+		if j := slices.IndexFunc(own, func(s consent.Suppression) bool { return s.Blocks(c.BusinessUnit, c.Required) }); j >= 0 {
+			c.Verdict = Verdict{Reason: ReasonSuppressed, Detail: own[j].Explain()}
+		} else if !c.Required {
+			optional[c.BusinessUnit] = append(optional[c.BusinessUnit], c)
+		}
+	}
+	for unit, members := range optional {
+		if err := g.checkOptOuts(ctx, unit, members); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (g ConsentGate) checkOptOuts(ctx context.Context, unit string, candidates []*Candidate) error {
+	recipients, addresses := make([]directory.Ref, len(candidates)), make([]string, len(candidates))
+	for i, c := range candidates {
+		recipients[i], addresses[i] = c.Recipient, strings.ToLower(c.Address)
+	}
+	found, err := g.Consent.OptOuts(ctx, unit, recipients, addresses)
+	refused := map[consent.OptOut]bool{}
+	for _, o := range found {
+		refused[consent.OptOut{Topic: o.Topic, Recipient: o.Recipient}] = true
+		refused[consent.OptOut{Topic: o.Topic, Address: o.Address}] = o.Address != ""
+	}
+	for i, c := range candidates {
+		topic := consent.Topic{Category: c.Category, Channel: c.Channel}
+		if refused[consent.OptOut{Topic: topic, Recipient: c.Recipient}] || refused[consent.OptOut{Topic: topic, Address: addresses[i]}] {
+			c.Verdict = Verdict{Reason: ReasonOptedOut, Detail: "of " + c.Category + " by " + string(c.Channel)}
+		}
+	}
+	return err
+}

@@ -1,0 +1,125 @@
+package delivery
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/tidings/tidings/internal/work"
+)
+
+// Inquirer is an SMS provider that can be asked what became of a text.
+type Inquirer interface {
+	// Fetch returns where one stands, with its bill. Its error may be ErrNoSuchText.
+	Fetch(ctx context.Context, providerMessageID string) (Receipt, error)
+	// Search returns those that it took between two times. That one is absent proves nothing.
+	Search(ctx context.Context, to, text string, from, until time.Time) ([]Receipt, error)
+}
+
+// ErrNoSuchText is a provider's answer about a text that it has no record of.
+var ErrNoSuchText = errors.New("the provider has no such message")
+
+// pollFor is the age at which a text is asked about for the last time. Each wait is three times its age.
+const pollFor = 24 * time.Hour
+
+// enter ensures rows of the ledger, each after the work item that will poll for its fate and its price.
+func (t *Tracker) enter(ctx context.Context, rows ...SMS) error {
+	ids := make([]string, len(rows))
+	for i, row := range rows {
+		ids[i] = row.ID
+	}
+	present, err := t.Ledger.Get(ctx, ids)
+	if rows = slices.DeleteFunc(rows, func(row SMS) bool { return present[row.ID].ID != "" }); err != nil || len(rows) == 0 {
+		return err
+	}
+	var polls []work.Item
+	for _, row := range rows {
+		if t.Routes.Named(row.Provider).inquirer() != nil {
+			polls = append(polls, work.Item{
+				Flow: work.Flow{Unit: row.BusinessUnit, Lane: work.Upkeep}, Key: "poll:" + row.ID, Stage: work.Poll, Subject: row.ID,
+				NotBefore: time.Now().Add(t.Policy.ClaimLease),
+			})
+		}
+	}
+	if err := t.Ready.Add(ctx, polls...); err != nil {
+		return err
+	}
+	return t.Ledger.Ensure(ctx, rows)
+}
+
+// Poll is the work.Handler that asks about texts until their fate and price are known. Callbacks get lost, and carry no price.
+func (t *Tracker) Poll(ctx context.Context, items []work.Item, report func(work.Item, work.Outcome)) error {
+	for _, item := range items {
+		rows, err := t.Ledger.Get(ctx, []string{item.Subject})
+		if err != nil {
+			return err
+		}
+		row, outcome := rows[item.Subject], work.Outcome{}
+		settled, err := t.poll(ctx, row)
+		if err = cmp.Or(err, ctx.Err()); err != nil {
+			return err
+		}
+		if age := time.Since(row.AcceptedAt); !settled && age < pollFor {
+			outcome.At = time.Now().Add(max(3*age, t.Policy.ClaimLease))
+		}
+		report(item, outcome)
+	}
+	return nil
+}
+
+func (t *Tracker) poll(ctx context.Context, row SMS) (settled bool, err error) {
+	route := t.Routes.Named(row.Provider)
+	if route.inquirer() == nil {
+		return true, nil
+	}
+	r, err := route.inquirer().Fetch(ctx, row.ProviderMessageID)
+	if err != nil {
+		t.Log.Debug("a provider could not be asked about a text", "provider", route.Name, "message", row.Message, "error", err)
+		return errors.Is(err, ErrNoSuchText), nil
+	}
+	r.Message, r.Claim = row.Message, row.Claim
+	if err := t.Track(ctx, route, []Receipt{r}); err != nil {
+		return false, err
+	}
+	return r.Progress != Taken && r.Bill.Currency != "", t.Ledger.Correct(ctx, row.ID, r.Bill)
+}
+
+// seekEvidence is the first part of an SMS's delayed check: the ledger or the provider may know that it went.
+func (t *Tracker) seekEvidence(ctx context.Context, m *Message, text string) error {
+	const patience = 10 * time.Second
+	attempt := m.Attempts[len(m.Attempts)-1]
+	rows, err := t.Ledger.Of(ctx, m.ID)
+	if err != nil {
+		return err
+	}
+	if i := slices.IndexFunc(rows, func(row SMS) bool { return row.Claim == attempt.Claim }); i >= 0 {
+		accepted := Result{Outcome: Accepted, ProviderMessageID: rows[i].ProviderMessageID}
+		return commit(ctx, t.Store, false, &step{message: m, apply: t.Policy.settle(attempt.Claim, accepted)})
+	}
+	route := t.Routes.Named(attempt.Provider)
+	if route.inquirer() == nil || text == "" {
+		return nil
+	}
+	briefly, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	found, err := route.inquirer().Search(briefly, m.Address, text, attempt.StartedAt.Add(-clockSkew), m.DueAt.Add(clockSkew))
+	if err != nil {
+		t.Log.Warn("a provider could not be asked whether a text went", "provider", route.Name, "message", m.ID, "error", err)
+	}
+	for _, r := range found {
+		r.Message, r.Claim = m.ID, attempt.Claim
+		// The same words may have gone to the number in another message. The ledger says whose they are.
+		row := ledgerRow(m, r)
+		if err := t.enter(ctx, row); err != nil {
+			return err
+		}
+		if stored, err := t.Ledger.Get(ctx, []string{row.ID}); err != nil {
+			return err
+		} else if stored[row.ID].Claim == attempt.Claim {
+			return t.Track(ctx, route, []Receipt{r})
+		}
+	}
+	return ctx.Err()
+}

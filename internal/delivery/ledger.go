@@ -1,0 +1,180 @@
+package delivery
+
+import (
+	"cmp"
+	"context"
+	"io"
+	"strconv"
+	"time"
+
+	"github.com/tidings/tidings/internal/access"
+	"github.com/tidings/tidings/internal/content"
+	"github.com/tidings/tidings/internal/directory"
+	"github.com/tidings/tidings/internal/key"
+	"github.com/tidings/tidings/internal/page"
+	"github.com/tidings/tidings/internal/problem"
+	"github.com/tidings/tidings/internal/table"
+)
+
+// Bill is what an SMS costs. A zero field is not known yet.
+type Bill struct {
+	Segments int     `json:"segments" doc:"Our count, until the provider gives its own."`
+	Price    float64 `json:"price,omitempty" doc:"To a millionth."`
+	Currency string  `json:"currency,omitempty" doc:"Present once the price is known."`
+}
+
+// SMS is a row of the ledger: one text that a provider accepted. A message that went twice has two.
+type SMS struct {
+	ID                string    `json:"id"`
+	AcceptedAt        time.Time `json:"acceptedAt"`
+	BusinessUnit      string    `json:"businessUnit"`
+	Message           string    `json:"message"`
+	Claim             string    `json:"claim" doc:"The message's attempt."`
+	Type              string    `json:"type,omitempty"`
+	Campaign          string    `json:"campaign,omitempty"`
+	Address           string    `json:"address"`
+	Provider          string    `json:"provider"`
+	ProviderMessageID string    `json:"providerMessageId"`
+	Bill
+}
+
+// LedgerID derives a row's id from the provider's own, so that every report of one SMS finds one row.
+func LedgerID(provider, providerMessageID string) string {
+	return key.Derive(provider, providerMessageID)
+}
+
+func ledgerRow(m *Message, r Receipt) SMS {
+	attempt := Attempt{Provider: r.Provider, StartedAt: Now(), Segments: 1}
+	if i := m.attempt(r.Claim); i >= 0 {
+		attempt = m.Attempts[i]
+	}
+	r.Bill.Segments = cmp.Or(r.Bill.Segments, attempt.Segments, 1)
+	return SMS{
+		ID: LedgerID(attempt.Provider, r.ProviderMessageID), AcceptedAt: attempt.StartedAt, BusinessUnit: m.BusinessUnit, Message: m.ID, Claim: r.Claim,
+		Type: m.Type, Campaign: m.Campaign, Address: m.Address, Provider: attempt.Provider, ProviderMessageID: r.ProviderMessageID, Bill: r.Bill,
+	}
+}
+
+// Span selects rows of the ledger. What it leaves out is no limit.
+type Span struct {
+	BusinessUnit string
+	From, To     time.Time
+}
+
+// UnitUsage is the sum of one business unit's rows.
+type UnitUsage struct {
+	BusinessUnit string             `json:"businessUnit"`
+	Messages     int                `json:"messages"`
+	Segments     int                `json:"segments"`
+	Prices       map[string]float64 `json:"prices" doc:"By currency."`
+	Unpriced     int                `json:"unpriced" doc:"Messages whose price is not known."`
+}
+
+// LedgerStore keeps the SMS ledger.
+type LedgerStore interface {
+	// Ensure inserts the rows that are absent, and changes no other.
+	Ensure(ctx context.Context, rows []SMS) error
+	// Correct writes the segments and the price, each if the bill has it.
+	Correct(ctx context.Context, id string, bill Bill) error
+	// Get leaves out the ids that are absent.
+	Get(ctx context.Context, ids []string) (map[string]SMS, error)
+	Of(ctx context.Context, message string) ([]SMS, error)
+	// List returns the oldest first.
+	List(ctx context.Context, s Span, p page.Request) (page.Of[SMS], error)
+	// Totals goes by business unit.
+	Totals(ctx context.Context, s Span) ([]UnitUsage, error)
+}
+
+// Ledger reports on the SMS that were sent.
+type Ledger struct {
+	Store  LedgerStore
+	People directory.Store
+}
+
+// UsageQuery is a span as a caller writes it.
+type UsageQuery struct {
+	BusinessUnit string `json:"businessUnit,omitempty" format:"id"`
+	From         string `json:"from,omitempty" maxLength:"50" doc:"Accepted at or after: a time, or a date, which begins in the business unit's zone, or with none, in UTC."`
+	To           string `json:"to,omitempty" maxLength:"50" doc:"Accepted before."`
+}
+
+// Usage is the sums of a whole span, and one page of its rows.
+type Usage struct {
+	Messages      int         `json:"messages"`
+	Segments      int         `json:"segments"`
+	BusinessUnits []UnitUsage `json:"businessUnits"`
+	Items         []SMS       `json:"items"`
+	NextCursor    string      `json:"nextCursor,omitempty"`
+}
+
+// Usage returns what the caller may see of a span.
+func (l *Ledger) Usage(ctx context.Context, who access.Principal, q UsageQuery, p page.Request) (Usage, error) {
+	span, err := l.resolve(ctx, who, q)
+	if err != nil {
+		return Usage{}, err
+	}
+	rows, listErr := l.Store.List(ctx, span, p)
+	totals, err := l.Store.Totals(ctx, span)
+	usage := Usage{BusinessUnits: page.All(totals).Items, Items: rows.Items, NextCursor: rows.NextCursor}
+	for _, unit := range totals {
+		usage.Messages, usage.Segments = usage.Messages+unit.Messages, usage.Segments+unit.Segments
+	}
+	return usage, cmp.Or(listErr, err)
+}
+
+var ledgerColumns = []string{"acceptedAt", "businessUnit", "type", "campaign", "address", "segments", "price", "currency", "provider", "providerMessageId", "message"}
+
+// Sheet returns what writes every row of a span as CSV.
+func (l *Ledger) Sheet(ctx context.Context, who access.Principal, q UsageQuery) (write func(io.Writer) error, err error) {
+	span, err := l.resolve(ctx, who, q)
+	return func(to io.Writer) error {
+		sheet := table.NewCSV(to, ledgerColumns)
+		for p := (page.Request{Limit: content.ChunkSize}); ; {
+			rows, err := l.Store.List(ctx, span, p)
+			for _, s := range rows.Items {
+				price := ""
+				if s.Currency != "" {
+					price = strconv.FormatFloat(s.Price, 'f', -1, 64)
+				}
+				sheet.Add(s.AcceptedAt.Format(time.RFC3339), s.BusinessUnit, s.Type, s.Campaign, s.Address,
+					strconv.Itoa(s.Segments), price, s.Currency, s.Provider, s.ProviderMessageID, s.Message)
+			}
+			if p.Cursor, err = rows.NextCursor, cmp.Or(err, sheet.Flush()); p.Cursor == "" || err != nil {
+				return err
+			}
+		}
+	}, err
+}
+
+func (l *Ledger) resolve(ctx context.Context, who access.Principal, q UsageQuery) (span Span, err error) {
+	if span.BusinessUnit, err = who.Narrow(q.BusinessUnit); err != nil {
+		return span, err
+	}
+	zone := time.UTC
+	if span.BusinessUnit != "" {
+		unit, err := l.People.Unit(ctx, span.BusinessUnit)
+		if unit == nil {
+			return span, cmp.Or[error](err, problem.Invalid("businessUnit", "there is no business unit %q", span.BusinessUnit))
+		}
+		zone = directory.Zone(unit.TimeZone)
+	}
+	var fromErr, toErr error
+	span.From, fromErr = timeOrDate("from", q.From, zone)
+	span.To, toErr = timeOrDate("to", q.To, zone)
+	if err = cmp.Or(fromErr, toErr); err == nil && !span.To.IsZero() && !span.From.Before(span.To) {
+		err = problem.Invalid("to", "must be after from; it is the first moment that is left out")
+	}
+	return span, err
+}
+
+func timeOrDate(field, text string, zone *time.Location) (time.Time, error) {
+	if text == "" {
+		return time.Time{}, nil
+	}
+	for _, layout := range []string{time.RFC3339, time.DateOnly} {
+		if at, err := time.ParseInLocation(layout, text, zone); err == nil {
+			return at, nil
+		}
+	}
+	return time.Time{}, problem.Invalid(field, "must be a date such as 2027-01-31, or a time such as 2027-01-31T09:00:00Z; in a query, write + as %%2B")
+}

@@ -1,0 +1,136 @@
+package delivery
+
+import (
+	"cmp"
+	"math"
+	"time"
+
+	"github.com/tidings/tidings/internal/work"
+)
+
+const (
+	outagePrefix = "provider:"
+	// longestProbePause bounds how late the end of an outage is noticed.
+	longestProbePause = 8 * time.Second
+	// So many unknown outcomes in a row are an outage. A probe may then cost a message its certainty, so probes become rarer.
+	unknownsInOutage   = 5
+	costlyProbeBackoff = 10 // times the policy's backoff
+	// longestThrottle bounds how long senders wait on one hint.
+	longestThrottle = time.Minute
+)
+
+// outageVerdict leaves out the cause, which may name a host or another business unit's address.
+func (s *station) outageVerdict() Verdict {
+	return Verdict{Reason: ReasonProviderDown, Detail: s.route.Name + " is unavailable; the log and /v1/providers say why", WaitsFor: outagePrefix + s.route.Name}
+}
+
+// reportOutage holds all of the provider's messages, and returns the verdict that they get.
+func (s *station) reportOutage(detail string) Verdict {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.unknowns = 0
+	s.close(detail)
+	return s.outageVerdict()
+}
+
+// close turns jobs away until the next probe. The caller holds mu.
+func (s *station) close(detail string) {
+	if s.outage, s.closed = detail, true; s.downSince.IsZero() {
+		s.downSince = Now()
+		s.distributor.Log.Error("provider is unavailable; its messages wait", "provider", s.route.Name, "cause", detail)
+		s.signal()
+	}
+	s.turnAway()
+}
+
+// restrictions says how long the provider has asked us to wait, and whether it is in an outage.
+func (s *station) restrictions() (wait time.Duration, down bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return time.Until(s.throttledUntil), !s.downSince.IsZero()
+}
+
+// closure returns the verdict of a job that may not try now, or the zero one.
+func (s *station) closure() Verdict {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.closed {
+		return s.outageVerdict()
+	}
+	return Verdict{}
+}
+
+// reportAnswer notes how a call ended. Any clear answer ends an outage.
+func (s *station) reportAnswer(r Result) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if r.Outcome == Unknown {
+		if s.unknowns++; s.unknowns >= unknownsInOutage || !s.downSince.IsZero() {
+			s.close("calls end with no clear answer; the last: " + r.Detail)
+		}
+		return
+	}
+	if s.unknowns = 0; r.Throttled {
+		s.throttledUntil = time.Now().Add(min(cmp.Or(r.RetryAfter, min(time.Second, s.distributor.Policy.RetryBackoff)), longestThrottle))
+	}
+	if !s.downSince.IsZero() && !s.closed {
+		s.downSince, s.outage = time.Time{}, ""
+		s.distributor.Log.Info("provider is available again", "provider", s.route.Name)
+		s.signal()
+	}
+}
+
+func (s *station) signal() {
+	select {
+	case s.changed <- struct{}{}:
+	default:
+	}
+}
+
+// superviseOutages lets one waiting chunk try now and then, and wakes them all once one gets through.
+func (s *station) superviseOutages() {
+	wake := func(limit int) {
+		if err := s.distributor.Ready.Wake(s.ctx, outagePrefix+s.route.Name, limit); err != nil && s.ctx.Err() == nil {
+			s.distributor.Log.Warn("waiting messages could not be woken; they wake by themselves", "error", err)
+		}
+	}
+	for probes := 0; s.ctx.Err() == nil; {
+		var probe <-chan time.Time
+		if !s.health().Available {
+			probe = time.After(s.probePause(probes))
+		}
+		select {
+		case <-s.ctx.Done():
+		case <-probe:
+			s.mu.Lock()
+			s.closed = false
+			s.mu.Unlock()
+			probes++
+			wake(1)
+		case <-s.changed:
+			if probes = 0; s.health().Available {
+				wake(math.MaxInt32)
+			}
+		}
+	}
+}
+
+func (s *station) probePause(probes int) time.Duration {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	backoff := s.distributor.Policy.RetryBackoff
+	longest := min(backoff, longestProbePause)
+	if s.unknowns > 0 {
+		longest = costlyProbeBackoff * backoff
+	}
+	return work.Backoff(min(backoff, time.Second), probes, longest)
+}
+
+func (s *station) health() Health {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return Health{
+		Name: s.route.Name, Kind: s.route.Kind, Channels: s.route.Channels, BusinessUnits: s.route.BusinessUnits,
+		Available: s.downSince.IsZero(), DownSince: s.downSince, Detail: s.outage,
+	}
+}

@@ -1,0 +1,90 @@
+package delivery
+
+import (
+	"context"
+	"slices"
+
+	"github.com/tidings/tidings/internal/catalog"
+	"github.com/tidings/tidings/internal/consent"
+	"github.com/tidings/tidings/internal/content"
+	"github.com/tidings/tidings/internal/page"
+)
+
+// applyConsent adds and lifts the suppressions that receipts call for.
+func (t *Tracker) applyConsent(ctx context.Context, route *Route, receipts []Receipt, messages map[string]*Message) error {
+	var added []consent.Suppression
+	for _, r := range receipts {
+		var units []string
+		var err error
+		switch {
+		case r.Address == "":
+		case r.Restart:
+			err = t.restart(ctx, route, r.Address)
+		case r.Suppress != "" && r.Message != "":
+			units = []string{messages[r.Message].BusinessUnit}
+		case r.Suppress == consent.Stop:
+			units, err = t.unitsTexting(ctx, route, r.Address)
+		case r.Suppress == consent.Bounce:
+			units = []string{""} // a dead address is dead whoever wrote to it
+		}
+		if err != nil {
+			return err
+		}
+		for _, unit := range units {
+			added = append(added, suppressionOf(unit, r))
+		}
+	}
+	return t.Consent.Suppress(ctx, added)
+}
+
+// suppressionOf makes one that holds everywhere if it is a bounce, or no business unit's.
+func suppressionOf(unit string, r Receipt) consent.Suppression {
+	return consent.NewSuppression(consent.Entry{
+		Address: r.Address, Reason: r.Suppress, BusinessUnit: unit, Everywhere: unit == "" || r.Suppress == consent.Bounce, Detail: r.Detail,
+	}, r.Message)
+}
+
+// unitsTexting says whom a STOP is meant for: the business units that have texted the number through the provider,
+// or if none has, all that the provider serves. Any other learns of it from the provider's refusal.
+func (t *Tracker) unitsTexting(ctx context.Context, route *Route, number string) ([]string, error) {
+	var units []string
+	add := func(unit string) {
+		if t.Routes.serving(unit, catalog.SMS) == route && !slices.Contains(units, unit) {
+			units = append(units, unit)
+		}
+	}
+	sent, err := t.Store.List(ctx, Filter{Address: number, Provider: route.Name}, page.Request{Limit: content.ChunkSize})
+	for _, m := range sent.Items {
+		add(m.BusinessUnit)
+	}
+	if units != nil || err != nil {
+		return units, err
+	}
+	shared := slices.ContainsFunc(t.Routes, func(r *Route) bool { return r != route && slices.Contains(r.Channels, catalog.SMS) })
+	if !shared && len(route.BusinessUnits) == 0 {
+		return []string{""}, nil
+	}
+	for p := (page.Request{}); ; {
+		listed, err := t.People.Units(ctx, p)
+		for _, unit := range listed.Items {
+			add(unit.ID)
+		}
+		if p.Cursor = listed.NextCursor; p.Cursor == "" {
+			return units, err
+		}
+	}
+}
+
+func (t *Tracker) restart(ctx context.Context, route *Route, number string) error {
+	all, err := t.Consent.SuppressionsOf(ctx, []string{number})
+	if err != nil {
+		return err
+	}
+	var stops []string
+	for _, s := range all {
+		if s.Reason == consent.Stop && (s.Everywhere || t.Routes.serving(s.BusinessUnit, catalog.SMS) == route) {
+			stops = append(stops, s.ID)
+		}
+	}
+	return t.Consent.Lift(ctx, stops)
+}

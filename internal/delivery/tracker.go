@@ -1,0 +1,219 @@
+package delivery
+
+import (
+	"cmp"
+	"context"
+	"log/slog"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/tidings/tidings/internal/catalog"
+	"github.com/tidings/tidings/internal/consent"
+	"github.com/tidings/tidings/internal/content"
+	"github.com/tidings/tidings/internal/directory"
+	"github.com/tidings/tidings/internal/key"
+	"github.com/tidings/tidings/internal/page"
+	"github.com/tidings/tidings/internal/problem"
+	"github.com/tidings/tidings/internal/work"
+)
+
+// clockSkew is how far a provider's clock may be from ours.
+const clockSkew = time.Minute
+
+// Tracker applies what providers report to the messages, the SMS ledger and the suppressions.
+type Tracker struct {
+	Store    Store
+	Receipts ReceiptStore
+	Ledger   LedgerStore
+	Consent  consent.Store
+	People   directory.Store
+	Ready    *work.List
+	Routes   Routes
+	Recount  Recount
+	Policy   Policy
+	Log      *slog.Logger
+
+	counting sync.Mutex
+	counted  map[string]time.Time
+}
+
+// Track applies a provider's receipts, and passes over those about nothing that we know.
+//
+// Every effect can be repeated, and a receipt is stored last. So one that is stored has had all its effects
+// and has none again, and after an error the provider's next try completes the work.
+func (t *Tracker) Track(ctx context.Context, route *Route, receipts []Receipt) error {
+	for batch := range slices.Chunk(receipts, content.ChunkSize) {
+		fresh, err := t.unknownOf(ctx, route, batch)
+		if err == nil {
+			err = t.apply(ctx, route, fresh)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// unknownOf returns the receipts that are not stored, with their texts made fit to store.
+func (t *Tracker) unknownOf(ctx context.Context, route *Route, receipts []Receipt) ([]Receipt, error) {
+	byID, now := map[string]Receipt{}, Now()
+	for _, r := range receipts {
+		for _, text := range []*string{&r.Event, &r.Detail, &r.Message, &r.Claim, &r.ProviderMessageID, &r.Address} {
+			*text = problem.Excerpt(*text, maxDetailBytes)
+		}
+		r.ID, r.Provider, r.ReceivedAt, r.At = key.Derive(route.Name, r.ID), route.Name, now, cmp.Or(r.At, now)
+		byID[r.ID] = r
+	}
+	known, err := t.Receipts.Known(ctx, slices.Collect(maps.Keys(byID)))
+	for _, id := range known {
+		delete(byID, id)
+	}
+	return slices.Collect(maps.Values(byID)), err
+}
+
+func (t *Tracker) apply(ctx context.Context, route *Route, receipts []Receipt) error {
+	ids := make([]string, len(receipts))
+	for i, r := range receipts {
+		ids[i] = r.Message
+	}
+	messages, err := t.Store.Get(ctx, ids)
+	if err != nil {
+		return err
+	}
+	var kept []Receipt
+	var texts []SMS
+	progress := map[string][]Receipt{}
+	for _, r := range receipts {
+		m, err := t.match(ctx, route, &r, messages)
+		if err != nil {
+			return err
+		}
+		if m != nil || r.Suppress != "" || r.Restart {
+			kept = append(kept, r)
+		}
+		if m == nil || r.Progress == "" {
+			continue
+		}
+		progress[m.ID] = append(progress[m.ID], r)
+		if m.Channel == catalog.SMS && r.ProviderMessageID != "" {
+			texts = append(texts, ledgerRow(m, r))
+		}
+	}
+	// The ledger comes first, so that no message shows as sent without its row.
+	if err := t.enter(ctx, texts...); err != nil {
+		return err
+	}
+	if err := t.applyConsent(ctx, route, kept, messages); err != nil {
+		return err
+	}
+	if err := t.advance(ctx, progress, messages); err != nil {
+		return err
+	}
+	return t.Receipts.Add(ctx, kept)
+}
+
+// match returns the message that a receipt is about, or nil, and has the receipt name it and its claim.
+func (t *Tracker) match(ctx context.Context, route *Route, r *Receipt, named map[string]*Message) (m *Message, err error) {
+	if r.Message != "" {
+		m = named[r.Message]
+	} else if m, err = t.search(ctx, route, r); err != nil {
+		return nil, err
+	}
+	// Providers that share an account share its webhook, so a claim, which nobody can guess, is proof enough.
+	if m == nil || (m.attempt(r.Claim) < 0 && !route.serves(m.BusinessUnit, m.Channel)) {
+		r.Message = ""
+		return nil, nil //nolint:nilnil // it is about nothing of ours
+	}
+	if r.Claim == "" {
+		r.Claim = cmp.Or(m.claimOf(r), key.Derive(r.ProviderMessageID))
+	}
+	if r.Message, r.Address = m.ID, m.Address; m.Sensitive {
+		r.Detail = "" // it may quote the message
+	}
+	named[m.ID] = m
+	return m, nil
+}
+
+// search finds the message of a receipt that lacks our id. A late bounce may have nothing but the address.
+func (t *Tracker) search(ctx context.Context, route *Route, r *Receipt) (*Message, error) {
+	if r.Address == "" || r.Progress == "" || (r.ProviderMessageID == "" && r.Suppress == "" && r.Progress != Undelivered) {
+		return nil, nil //nolint:nilnil // there is nothing to go by
+	}
+	latest, err := t.Store.List(ctx, Filter{Address: r.Address, Provider: route.Name, To: r.At.Add(clockSkew)}, page.Request{})
+	for _, m := range latest.Items {
+		for _, a := range m.Attempts {
+			if a.mayHaveArrived() && (r.ProviderMessageID == "" || r.ProviderMessageID == a.ProviderMessageID) {
+				return m, nil
+			}
+		}
+	}
+	return nil, err
+}
+
+func (a *Attempt) mayHaveArrived() bool {
+	return a.progress() != "" || a.Outcome == Unknown || a.Outcome == ""
+}
+
+// claimOf returns the attempt with the receipt's provider id, else the last that it could be about, else "".
+func (m *Message) claimOf(r *Receipt) (claim string) {
+	for _, a := range m.Attempts {
+		if r.ProviderMessageID != "" && a.ProviderMessageID == r.ProviderMessageID {
+			return a.Claim
+		}
+		if a.mayHaveArrived() && (a.ProviderMessageID == "" || r.ProviderMessageID == "") {
+			claim = a.Claim
+		}
+	}
+	return claim
+}
+
+func (t *Tracker) advance(ctx context.Context, receipts map[string][]Receipt, messages map[string]*Message) error {
+	var steps []*step
+	chunks := map[string]bool{}
+	for _, id := range slices.Sorted(maps.Keys(receipts)) {
+		steps = append(steps, &step{message: messages[id], apply: receive(receipts[id]...)})
+		if messages[id].Campaign != "" {
+			chunks[messages[id].Chunk()] = true
+		}
+	}
+	err := commitInBatches(ctx, t.Store, steps)
+	changed := time.Now()
+	for chunk := range chunks {
+		err = cmp.Or(err, t.recount(ctx, chunk, changed))
+	}
+	return err
+}
+
+// recount lets webhooks that wait together share one count of a chunk.
+func (t *Tracker) recount(ctx context.Context, chunk string, changed time.Time) error {
+	const remembered = 1000
+	t.counting.Lock()
+	defer t.counting.Unlock()
+	if t.counted[chunk].After(changed) {
+		return nil
+	}
+	if t.counted == nil || len(t.counted) > remembered {
+		t.counted = map[string]time.Time{}
+	}
+	started := time.Now()
+	err := t.Recount(ctx, chunk)
+	if err == nil {
+		t.counted[chunk] = started
+	}
+	return err
+}
+
+// noteResult stores what follows from a provider's answer outside the message. It comes before the result itself.
+func (t *Tracker) noteResult(ctx context.Context, m *Message, attempt Attempt, r Result) error {
+	switch {
+	case r.Suppress != "":
+		return t.Consent.Suppress(ctx, []consent.Suppression{suppressionOf(m.BusinessUnit, Receipt{
+			Message: m.ID, Address: m.Address, Suppress: r.Suppress, Detail: problem.Excerpt(r.Detail, maxDetailBytes),
+		})})
+	case r.Outcome == Accepted && m.Channel == catalog.SMS:
+		return t.enter(ctx, ledgerRow(m, Receipt{Provider: attempt.Provider, Claim: attempt.Claim, ProviderMessageID: r.ProviderMessageID, Bill: r.Bill}))
+	}
+	return nil
+}

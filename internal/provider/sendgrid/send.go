@@ -1,0 +1,144 @@
+// Package sendgrid sends email through SendGrid's Mail Send API, and reads its Event Webhook.
+package sendgrid
+
+import (
+	"cmp"
+	"context"
+	"crypto/ecdsa"
+	"encoding/json"
+	"mime"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/tidings/tidings/internal/delivery"
+	"github.com/tidings/tidings/internal/provider/web"
+)
+
+// Options is an account.
+type Options struct {
+	BaseURL, APIKey string
+	// WebhookKey is nil when no webhook is taken.
+	WebhookKey  *ecdsa.PublicKey
+	Connections int
+	Timeout     time.Duration
+}
+
+// Provider implements delivery.Provider.
+type Provider struct {
+	client     *web.Client
+	webhookKey *ecdsa.PublicKey
+}
+
+// New returns the provider of an account.
+func New(o Options) *Provider {
+	return &Provider{client: web.NewClient(o.BaseURL, "Bearer "+o.APIKey, o.APIKey, o.Connections, o.Timeout), webhookKey: o.WebhookKey}
+}
+
+// Open implements delivery.Provider.
+func (p *Provider) Open(context.Context) (delivery.Session, error) { return web.Session(p.send), nil }
+
+// customArgs come back at the top level of every event. SendGrid keeps them for long, so they hold nothing personal.
+type customArgs struct {
+	Message string `json:"tidings_message"`
+	Claim   string `json:"tidings_claim"`
+}
+
+type mailbox struct {
+	Email string `json:"email"`
+	Name  string `json:"name,omitempty"`
+}
+
+type personalization struct {
+	To         []mailbox         `json:"to"`
+	Headers    map[string]string `json:"headers"`
+	CustomArgs customArgs        `json:"custom_args"`
+}
+
+type part struct {
+	Type  string `json:"type"`
+	Value string `json:"value"`
+}
+
+type attachment struct {
+	Content  []byte `json:"content"`
+	Type     string `json:"type,omitempty"`
+	Filename string `json:"filename"`
+}
+
+type settings map[string]map[string]bool
+
+type mail struct {
+	Personalizations []personalization `json:"personalizations"`
+	From             mailbox           `json:"from"`
+	Subject          string            `json:"subject"`
+	Content          []part            `json:"content"`
+	Attachments      []attachment      `json:"attachments,omitempty"`
+	MailSettings     settings          `json:"mail_settings,omitempty"`
+	TrackingSettings settings          `json:"tracking_settings,omitempty"`
+}
+
+// withoutSeparators leaves out what SendGrid refuses in a name.
+func withoutSeparators(name string) string {
+	return strings.Join(strings.Fields(strings.NewReplacer(",", " ", ";", " ").Replace(name)), " ")
+}
+
+func mailOf(m *delivery.Outgoing) mail {
+	headers := map[string]string{"Message-ID": "<" + m.MessageID + ">", "Auto-Submitted": "auto-generated"}
+	if m.UnsubscribeURL != "" {
+		headers["List-Unsubscribe"], headers["List-Unsubscribe-Post"] = "<"+m.UnsubscribeURL+">", "List-Unsubscribe=One-Click"
+	}
+	out := mail{
+		Personalizations: []personalization{{
+			To: []mailbox{{m.To.Address, withoutSeparators(m.To.Name)}}, Headers: headers, CustomArgs: customArgs{m.ID, m.Claim},
+		}},
+		From:    mailbox{m.From.Address, mime.BEncoding.Encode("utf-8", m.From.Name)}, // this field takes no Unicode
+		Subject: cmp.Or(m.Subject, " "),                                               // and these nothing empty
+		Content: []part{{"text/plain", cmp.Or(m.Text, " ")}},
+	}
+	if m.HTML != "" {
+		out.Content = append(out.Content, part{"text/html", m.HTML})
+	}
+	for _, file := range m.Files {
+		mediaType, _, _ := mime.ParseMediaType(file.ContentType)
+		out.Attachments = append(out.Attachments, attachment{file.Content, mediaType, withoutSeparators(file.Filename)})
+	}
+	if m.Required {
+		// SendGrid has lists of its own, and would drop what ours let pass.
+		out.MailSettings = settings{"bypass_spam_management": {"enable": true}, "bypass_unsubscribe_management": {"enable": true}}
+	}
+	if m.Sensitive {
+		out.TrackingSettings = settings{"click_tracking": {"enable": false, "enable_text": false}} // which would record a secret link
+	}
+	return out
+}
+
+func (p *Provider) send(ctx context.Context, m *delivery.Outgoing) delivery.Result {
+	body, _ := json.Marshal(mailOf(m)) // it holds only strings and bytes
+	answer, err := p.client.Do(ctx, http.MethodPost, "/v3/mail/send", "application/json", body)
+	switch {
+	case err != nil:
+		return web.Failure(err)
+	case answer.Status == http.StatusAccepted:
+		return delivery.Result{Outcome: delivery.Accepted, Code: answer.Status, ProviderMessageID: answer.Header.Get("X-Message-Id")}
+	case answer.Status == http.StatusOK:
+		return delivery.Result{Outcome: delivery.Rejected, Code: answer.Status, Detail: "200 checked in sandbox mode, and not sent"}
+	}
+	var refusal struct {
+		Errors []struct{ Message, Field string }
+	}
+	_ = json.Unmarshal(answer.Body, &refusal) // some refusals are HTML
+	var said []string
+	aboutSender := answer.Status == http.StatusForbidden
+	for _, e := range refusal.Errors {
+		said = append(said, strings.TrimPrefix(e.Field+": "+e.Message, ": "))
+		aboutSender = aboutSender || (answer.Status == http.StatusBadRequest && strings.HasPrefix(e.Field, "from"))
+	}
+	result := p.client.Refusal(answer, strings.Join(said, "; "))
+	if aboutSender && m.OwnSender {
+		result.Outcome = delivery.Deferred // one business unit's sender must not hold up the others
+	} else if aboutSender {
+		result.Outcome = delivery.Unavailable
+	}
+	return result
+}

@@ -1,0 +1,58 @@
+package smtp
+
+import (
+	"bytes"
+	"crypto"
+	"crypto/ed25519"
+	"crypto/rsa"
+	"crypto/x509"
+	"encoding/pem"
+	"errors"
+
+	"github.com/emersion/go-msgauth/dkim"
+)
+
+// DKIM signs messages for a domain.
+type DKIM struct {
+	Domain, Selector string
+	Key              crypto.Signer
+}
+
+// ParseDKIMKey reads a private key in PEM.
+func ParseDKIMKey(text []byte) (crypto.Signer, error) {
+	const leastBits = 1024
+	var key any
+	if block, _ := pem.Decode(text); block != nil && block.Type == "RSA PRIVATE KEY" {
+		key, _ = x509.ParsePKCS1PrivateKey(block.Bytes)
+	} else if block != nil {
+		key, _ = x509.ParsePKCS8PrivateKey(block.Bytes)
+	}
+	switch key := key.(type) {
+	case ed25519.PrivateKey:
+		return key, nil
+	case *rsa.PrivateKey:
+		if key != nil && key.N.BitLen() >= leastBits {
+			return key, nil
+		}
+	}
+	return nil, errors.New("must hold an RSA or Ed25519 private key in PEM, without a password")
+}
+
+// One-click unsubscribe counts only if both of its headers are signed. Naming one that is absent keeps it from being added.
+var signedHeaders = []string{"From", "To", "Subject", "Date", "Message-ID", "MIME-Version", "Content-Type", "List-Unsubscribe", "List-Unsubscribe-Post"}
+
+// sign returns a message as appendMessage wrote it, behind its signature.
+func (d *DKIM) sign(data []byte) ([]byte, error) {
+	signer, err := dkim.NewSigner(&dkim.SignOptions{
+		Domain: d.Domain, Selector: d.Selector, Signer: d.Key, HeaderKeys: signedHeaders,
+		HeaderCanonicalization: dkim.CanonicalizationRelaxed, BodyCanonicalization: dkim.CanonicalizationRelaxed,
+	})
+	if err != nil {
+		return nil, err
+	}
+	_, err = signer.Write(bytes.TrimSuffix(data, []byte(".\r\n")))
+	if err = errors.Join(err, signer.Close()); err != nil {
+		return nil, err
+	}
+	return append([]byte(signer.Signature()), data...), nil
+}

@@ -1,0 +1,122 @@
+// Package twilio sends SMS through Twilio's Messages API, asks it about them, and reads its webhooks.
+package twilio
+
+import (
+	"cmp"
+	"context"
+	"encoding/base64"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"net/url"
+	"time"
+
+	"github.com/tidings/tidings/internal/consent"
+	"github.com/tidings/tidings/internal/delivery"
+	"github.com/tidings/tidings/internal/provider/web"
+)
+
+// Options is an account and its sender, which is From or MessagingServiceSID.
+type Options struct {
+	BaseURL, AccountSID, AuthToken string
+	From, MessagingServiceSID      string
+	// WebhookURL is where Twilio calls us, as it sees it from outside.
+	WebhookURL string
+	// Unreachable asks for no callbacks, since Twilio refuses a message whose callback it could not make.
+	Unreachable bool
+	Connections int
+	Timeout     time.Duration
+}
+
+// Provider implements delivery.Provider and delivery.Inquirer.
+type Provider struct {
+	options Options
+	client  *web.Client
+}
+
+// New returns the provider of an account.
+func New(o Options) *Provider {
+	login := base64.StdEncoding.EncodeToString([]byte(o.AccountSID + ":" + o.AuthToken))
+	return &Provider{o, web.NewClient(o.BaseURL, "Basic "+login, o.AuthToken, o.Connections, o.Timeout)}
+}
+
+// Open implements delivery.Provider.
+func (p *Provider) Open(context.Context) (delivery.Session, error) { return web.Session(p.send), nil }
+
+func (p *Provider) messagesPath() string {
+	return "/2010-04-01/Accounts/" + url.PathEscape(p.options.AccountSID) + "/Messages"
+}
+
+// class is what one of Twilio's error codes means for us. Any other goes by the HTTP status.
+type class struct {
+	outcome  delivery.Outcome
+	suppress consent.Reason
+	meaning  string
+}
+
+var classes = map[int]class{
+	21611: {delivery.Deferred, "", "the sender's queue is full"},
+	30001: {delivery.Deferred, "", "the queue overflowed"},
+
+	// These need the account mended, but concern some destinations only, and must not hold up the others.
+	21408: {delivery.Deferred, "", "the account may not send to this region"},
+	21608: {delivery.Deferred, "", "a trial account sends to verified numbers only"},
+
+	21211: {delivery.Rejected, consent.Bounce, "the number is invalid"},
+	21614: {delivery.Rejected, consent.Bounce, "the number is not a mobile"},
+	30006: {delivery.Rejected, consent.Bounce, "a landline, or an unreachable carrier"},
+	21610: {delivery.Rejected, consent.Stop, "the recipient has replied STOP"},
+
+	30003: {delivery.Rejected, "", "the handset is unreachable"},
+	30004: {delivery.Rejected, "", "the message was blocked"},
+	30005: {delivery.Rejected, "", "the handset is unknown"},
+	30007: {delivery.Rejected, "", "the message was filtered"},
+	30008: {delivery.Rejected, "", "the cause is unknown"},
+
+	20003: {delivery.Unavailable, "", "the login was refused"},
+	21212: {delivery.Unavailable, "", "the sender is invalid"},
+	21606: {delivery.Unavailable, "", "the sender cannot send SMS for this account"},
+	21609: {delivery.Unavailable, "", "the callback URL is invalid"},
+	21701: {delivery.Unavailable, "", "the messaging service does not exist"},
+	30002: {delivery.Unavailable, "", "the account is suspended"},
+	30032: {delivery.Unavailable, "", "the toll-free sender is not verified"},
+	30034: {delivery.Unavailable, "", "the sender is not registered"},
+}
+
+func (p *Provider) send(ctx context.Context, m *delivery.Outgoing) delivery.Result {
+	form := url.Values{"To": {m.To.Address}, "Body": {m.Text}}
+	if p.options.From != "" {
+		form.Set("From", p.options.From)
+	}
+	if p.options.MessagingServiceSID != "" {
+		form.Set("MessagingServiceSid", p.options.MessagingServiceSID)
+	}
+	if !p.options.Unreachable {
+		// A message has no field for our id. Without the fragment, Twilio would not repeat a callback that got a 5xx.
+		form.Set("StatusCallback", p.options.WebhookURL+"?"+url.Values{"message": {m.ID}, "claim": {m.Claim}}.Encode()+"#rc=3&rp=all")
+	}
+	answer, err := p.client.Do(ctx, http.MethodPost, p.messagesPath()+".json", "application/x-www-form-urlencoded", []byte(form.Encode()))
+	if err != nil {
+		return web.Failure(err)
+	}
+	var made resource
+	if _ = json.Unmarshal(answer.Body, &made); answer.Status/100 == 2 && made.SID != "" {
+		return delivery.Result{Outcome: delivery.Accepted, Code: answer.Status, ProviderMessageID: made.SID, Bill: made.bill()}
+	}
+	return p.refusal(answer)
+}
+
+func (p *Provider) refusal(answer web.Answer) delivery.Result {
+	var said struct {
+		Code    int
+		Message string
+	}
+	if _ = json.Unmarshal(answer.Body, &said); said.Code == 0 {
+		return p.client.Refusal(answer, said.Message)
+	}
+	result := p.client.Refusal(answer, fmt.Sprintf("error %d: %s", said.Code, said.Message))
+	if c := classes[said.Code]; result.Outcome != delivery.Unknown {
+		result.Code, result.Outcome, result.Suppress = said.Code, cmp.Or(c.outcome, result.Outcome), c.suppress
+	}
+	return result
+}

@@ -1,0 +1,109 @@
+package twilio
+
+import (
+	"cmp"
+	"crypto/hmac"
+	"crypto/sha1"
+	"encoding/base64"
+	"fmt"
+	"io"
+	"maps"
+	"net/http"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"github.com/tidings/tidings/internal/consent"
+	"github.com/tidings/tidings/internal/delivery"
+	"github.com/tidings/tidings/internal/key"
+	"github.com/tidings/tidings/internal/provider/web"
+)
+
+// Receipts checks the signature of a status callback or an inbound SMS, and reads it.
+// What Twilio signs is the URL that it called, which behind a proxy is not the request's.
+func (p *Provider) Receipts(r *http.Request, body []byte) ([]delivery.Receipt, error) {
+	called := p.options.WebhookURL
+	if r.URL.RawQuery != "" {
+		called += "?" + r.URL.RawQuery
+	}
+	form, err := url.ParseQuery(string(body))
+	if err != nil || !isSigned(p.options.AuthToken, called, form, r.Header.Get("X-Twilio-Signature")) {
+		return nil, web.ErrSignature
+	}
+	sid, status := cmp.Or(form.Get("MessageSid"), form.Get("SmsSid")), cmp.Or(form.Get("MessageStatus"), form.Get("SmsStatus"))
+	if status == "" || status == "received" {
+		return inbound(cmp.Or(sid, key.New()), form), nil
+	}
+	code, _ := strconv.Atoi(form.Get("ErrorCode"))
+	receipt := statusReceipt(sid, status, code, form.Get("To"))
+	receipt.Message, receipt.Claim = r.URL.Query().Get("message"), r.URL.Query().Get("claim")
+	return []delivery.Receipt{receipt}, nil
+}
+
+// Acknowledge answers a webhook whose receipt is stored, and has Twilio send no reply of ours.
+func (*Provider) Acknowledge(w http.ResponseWriter) {
+	w.Header().Set("Content-Type", "text/xml")
+	_, _ = io.WriteString(w, "<Response/>") // it fails only when the caller has gone
+}
+
+// isSigned tries the URL with its port and without, as Twilio signs either.
+func isSigned(token, called string, form url.Values, signature string) bool {
+	u, err := url.Parse(called)
+	if err != nil {
+		return false
+	}
+	var fields strings.Builder
+	for _, name := range slices.Sorted(maps.Keys(form)) {
+		for _, value := range slices.Compact(slices.Sorted(slices.Values(form[name]))) {
+			fields.WriteString(name + value)
+		}
+	}
+	bare := strings.TrimSuffix(u.Host, ":"+u.Port())
+	port := cmp.Or(u.Port(), map[string]string{"http": "80", "https": "443"}[u.Scheme])
+	return slices.ContainsFunc([]string{bare, bare + ":" + port}, func(host string) bool {
+		mac := hmac.New(sha1.New, []byte(token))
+		mac.Write([]byte(strings.Replace(called, "//"+u.Host, "//"+host, 1) + fields.String()))
+		return hmac.Equal([]byte(base64.StdEncoding.EncodeToString(mac.Sum(nil))), []byte(signature))
+	})
+}
+
+var progressOf = map[string]delivery.Progress{
+	"accepted": delivery.Taken, "scheduled": delivery.Taken, "queued": delivery.Taken, "sending": delivery.Taken, "sent": delivery.Taken,
+	"failed": delivery.Undelivered, "undelivered": delivery.Undelivered, "canceled": delivery.Undelivered,
+	"delivered": delivery.Arrived, "partially_delivered": delivery.Arrived, "read": delivery.Seen,
+}
+
+// statusReceipt gives a callback and a poll that say the same the same id.
+func statusReceipt(sid, status string, code int, to string) delivery.Receipt {
+	r := delivery.Receipt{ID: fmt.Sprint(sid, " ", status, " ", code), Event: status, Progress: progressOf[status], ProviderMessageID: sid, Address: to}
+	if code != 0 {
+		r.Detail = strings.TrimSuffix(fmt.Sprintf("error %d: %s", code, classes[code].meaning), ": ")
+	}
+	if r.Progress == delivery.Undelivered {
+		if r.Suppress = classes[code].suppress; r.Suppress == consent.Bounce {
+			r.Progress = delivery.HardBounced
+		}
+	}
+	return r
+}
+
+var (
+	stopWords  = []string{"STOP", "STOPALL", "UNSUBSCRIBE", "CANCEL", "END", "QUIT", "REVOKE", "OPTOUT"}
+	startWords = []string{"START", "UNSTOP", "YES"}
+)
+
+// inbound returns nothing for a text that is not a keyword alone. Tidings keeps no other replies.
+func inbound(sid string, form url.Values) []delivery.Receipt {
+	word := strings.ToUpper(strings.TrimFunc(cmp.Or(form.Get("OptOutType"), form.Get("Body")), func(r rune) bool {
+		return unicode.IsSpace(r) || r == '.' || r == '!'
+	}))
+	r := delivery.Receipt{ID: sid, Event: word, Address: form.Get("From"), Restart: slices.Contains(startWords, word)}
+	if slices.Contains(stopWords, word) {
+		r.Suppress, r.Detail = consent.Stop, "replied "+word
+	} else if !r.Restart {
+		return nil
+	}
+	return []delivery.Receipt{r}
+}

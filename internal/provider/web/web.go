@@ -1,0 +1,134 @@
+// Package web is what the providers that speak HTTP share: a call that knows whether its request may have left.
+package web
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptrace"
+	"net/url"
+	"strconv"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/tidings/tidings/internal/delivery"
+	"github.com/tidings/tidings/internal/problem"
+)
+
+const maxAnswerBytes = 4 << 20
+
+// Client calls one provider's API.
+type Client struct {
+	http          *http.Client
+	baseURL       string
+	authorization string
+	secret        string
+}
+
+// NewClient keeps as many connections as there are senders. The secret is cut out of all that the provider says.
+func NewClient(baseURL, authorization, secret string, connections int, timeout time.Duration) *Client {
+	transport := http.DefaultTransport.(*http.Transport).Clone()
+	// A request on a connection that the server is closing has an unknown outcome, so we let go first.
+	transport.MaxIdleConns, transport.MaxIdleConnsPerHost, transport.IdleConnTimeout = 0, connections, 4*time.Second
+	return &Client{
+		http: &http.Client{
+			Transport: transport, Timeout: timeout,
+			CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+		},
+		baseURL: strings.TrimSuffix(baseURL, "/"), authorization: authorization, secret: secret,
+	}
+}
+
+// Answer is a response. Its body is cut short if the connection broke.
+type Answer struct {
+	Status int
+	Header http.Header
+	Body   []byte
+}
+
+// errNotSent marks a failure before there was a connection.
+var errNotSent = errors.New("no connection")
+
+// Do makes one call. It sets no Idempotency-Key, with which net/http would repeat a POST by itself.
+func (c *Client) Do(ctx context.Context, method, path, contentType string, body []byte) (Answer, error) {
+	var connected atomic.Bool
+	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { connected.Store(true) }})
+	request, err := http.NewRequestWithContext(ctx, method, c.baseURL+path, bytes.NewReader(body))
+	if err != nil {
+		return Answer{}, fmt.Errorf("%w: %w", errNotSent, err)
+	}
+	request.Header = http.Header{"Authorization": {c.authorization}, "Accept": {"application/json"}, "User-Agent": {"Tidings"}}
+	if contentType != "" {
+		request.Header.Set("Content-Type", contentType)
+	}
+	response, err := c.http.Do(request)
+	if failed, ok := errors.AsType[*url.Error](err); ok && !connected.Load() {
+		return Answer{}, fmt.Errorf("%w: %w", errNotSent, failed.Err)
+	} else if ok {
+		return Answer{}, failed.Err
+	}
+	defer response.Body.Close()
+	text, _ := io.ReadAll(io.LimitReader(response.Body, maxAnswerBytes)) // the status stands even if the rest is lost
+	return Answer{Status: response.StatusCode, Header: response.Header, Body: text}, nil
+}
+
+// Failure is the result of a send that got no answer.
+func Failure(err error) delivery.Result {
+	if errors.Is(err, errNotSent) {
+		return delivery.Result{Outcome: delivery.Unavailable, Detail: err.Error()}
+	}
+	return delivery.Result{Outcome: delivery.Unknown, Detail: "no answer to the request: " + err.Error()}
+}
+
+// Refusal is the result of an answer that is no acceptance, as far as its status tells. Said is the provider's explanation.
+func (c *Client) Refusal(a Answer, said string) delivery.Result {
+	detail := fmt.Sprint(a.Status, " ", cmp.Or(strings.ReplaceAll(said, c.secret, "[secret]"), http.StatusText(a.Status)))
+	r := delivery.Result{Outcome: delivery.Rejected, Code: a.Status, Detail: problem.Excerpt(detail, 1000)}
+	switch a.Status {
+	case http.StatusTooManyRequests:
+		r.Outcome, r.Throttled, r.RetryAfter = delivery.Deferred, true, retryAfter(a.Header)
+	case http.StatusUnauthorized, http.StatusForbidden, http.StatusNotFound, http.StatusMethodNotAllowed, http.StatusProxyAuthRequired:
+		r.Outcome = delivery.Unavailable
+	default:
+		if a.Status/100 == 3 {
+			r.Outcome = delivery.Unavailable
+		} else if a.Status/100 != 4 || a.Status == http.StatusRequestTimeout {
+			r.Outcome = delivery.Unknown
+		}
+	}
+	return r
+}
+
+func retryAfter(h http.Header) time.Duration {
+	const year = 365 * 24 * 3600
+	var wait time.Duration
+	if reset, err := strconv.ParseInt(h.Get("X-RateLimit-Reset"), 10, 64); err == nil {
+		wait = time.Until(time.Unix(reset, 0))
+	}
+	if seconds, err := strconv.Atoi(h.Get("Retry-After")); err == nil {
+		wait = max(wait, time.Duration(min(seconds, year))*time.Second)
+	} else if at, err := http.ParseTime(h.Get("Retry-After")); err == nil {
+		wait = max(wait, time.Until(at))
+	}
+	return max(wait, 0)
+}
+
+// Session is a delivery.Session that has nothing to open or close.
+type Session func(context.Context, *delivery.Outgoing) delivery.Result
+
+// Send implements delivery.Session.
+func (s Session) Send(ctx context.Context, m *delivery.Outgoing) delivery.Result { return s(ctx, m) }
+
+// Usable implements delivery.Session.
+func (Session) Usable() bool { return true }
+
+// Close implements delivery.Session.
+func (Session) Close() {}
+
+// ErrSignature refuses a webhook.
+var ErrSignature = problem.New(problem.CodeForbidden, "the signature is missing or wrong")

@@ -1,0 +1,119 @@
+package sqldb
+
+import (
+	"cmp"
+	"context"
+	"database/sql"
+	"slices"
+	"time"
+
+	"github.com/tidings/tidings/internal/consent"
+	"github.com/tidings/tidings/internal/directory"
+	"github.com/tidings/tidings/internal/page"
+)
+
+type consentStore struct{ db *DB }
+
+// Consent returns the store of suppressions and opt-outs.
+func (db *DB) Consent() consent.Store { return consentStore{db} }
+
+const selectSuppressions = `SELECT s.id, address, reason, business_unit, everywhere, detail, message, created_at FROM `
+
+func scanSuppression(rows *sql.Rows) (s consent.Suppression, err error) {
+	err = rows.Scan(&s.ID, &s.Address, &s.Reason, &s.BusinessUnit, &s.Everywhere, &s.Detail, &s.Message, timeColumn{&s.CreatedAt})
+	return s, err
+}
+
+var (
+	insertSuppression = &rowQuery{insertedKey: "id", text: `INSERT INTO suppressions VALUES (?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING`}
+	deleteSuppression = &rowQuery{text: `DELETE FROM suppressions WHERE id = ?`}
+)
+
+// changeRows raises the revision if a row changed, so that messages already queued meet the gates again.
+func (db *DB) changeRows(ctx context.Context, statements []*statement) error {
+	if len(statements) == 0 {
+		return nil
+	}
+	return db.change(ctx, func(t *transaction) {
+		t.execRows(statements)
+		t.unseen = !slices.ContainsFunc(statements, func(s *statement) bool { return s.affected > 0 })
+	})
+}
+
+func (s consentStore) Suppress(ctx context.Context, all []consent.Suppression) error {
+	statements := make([]*statement, len(all))
+	for i, a := range all {
+		statements[i] = s.db.row(insertSuppression, a.ID, a.Address, string(a.Reason), a.BusinessUnit, a.Everywhere, a.Detail, a.Message, millis(a.CreatedAt))
+	}
+	return s.db.changeRows(ctx, statements)
+}
+
+func (s consentStore) Lift(ctx context.Context, ids []string) error {
+	statements := make([]*statement, len(ids))
+	for i, id := range ids {
+		statements[i] = s.db.row(deleteSuppression, id)
+	}
+	return s.db.changeRows(ctx, statements)
+}
+
+func (s consentStore) Suppression(ctx context.Context, id string) (*consent.Suppression, error) {
+	return selectOne(ctx, s.db, scanSuppression, selectSuppressions+`suppressions s WHERE id = ?`, id)
+}
+
+func (s consentStore) SuppressionsOf(ctx context.Context, addresses []string) ([]consent.Suppression, error) {
+	return selectWanted(ctx, s.db, scanSuppression, selectSuppressions+`WANTED CROSS JOIN suppressions s WHERE address = wanted.value`, addresses)
+}
+
+func (s consentStore) Suppressions(ctx context.Context, f consent.Filter, p page.Request) (page.Of[consent.Suppression], error) {
+	at, id, err := timeAndID(p)
+	if err != nil {
+		return page.Of[consent.Suppression]{}, err
+	}
+	conditions, args := equalTo("address", f.Address, "business_unit", f.BusinessUnit, "reason", string(f.Reason))
+	if id != "" {
+		conditions, args = append(conditions, `(created_at, id) < (?, ?)`), append(args, at, id)
+	}
+	return selectPage(ctx, s.db, p, scanSuppression, func(s consent.Suppression) string { return timedPosition(s.CreatedAt, s.ID) },
+		selectSuppressions+`suppressions s`+where(conditions)+` ORDER BY created_at DESC, id DESC`, args...)
+}
+
+func (s consentStore) Choose(ctx context.Context, in, out []consent.OptOut) error {
+	return s.db.change(ctx, func(t *transaction) {
+		changed := false
+		for _, o := range in {
+			const topic = `DELETE FROM opt_outs WHERE business_unit = ? AND category = ? AND channel = ? AND `
+			changed = t.exec(topic+`recipient = ?`, o.BusinessUnit, o.Category, string(o.Channel), o.Recipient.String()) || changed
+			changed = t.exec(topic+`address = ? AND address <> ''`, o.BusinessUnit, o.Category, string(o.Channel), o.Address) || changed
+		}
+		for _, o := range out {
+			changed = t.exec(`INSERT INTO opt_outs VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING`,
+				o.BusinessUnit, o.Recipient.String(), o.Category, string(o.Channel), o.Address, millis(time.Now())) || changed
+		}
+		t.unseen = !changed
+	})
+}
+
+func (s consentStore) OptOuts(ctx context.Context, unit string, recipients []directory.Ref, addresses []string) ([]consent.OptOut, error) {
+	const query = `SELECT recipient, category, channel, address FROM WANTED CROSS JOIN opt_outs WHERE business_unit = ? AND `
+	scan := func(rows *sql.Rows) (consent.OptOut, error) {
+		o, recipient := consent.OptOut{BusinessUnit: unit}, ""
+		err := rows.Scan(&recipient, &o.Category, &o.Channel, &o.Address)
+		o.Recipient, _ = directory.ParseRef(recipient)
+		return o, err
+	}
+	refs := make([]string, len(recipients))
+	for i, r := range recipients {
+		refs[i] = r.String()
+	}
+	byRecipient, recipientErr := selectWanted(ctx, s.db, scan, query+`recipient = wanted.value`, refs, unit)
+	byAddress, err := selectWanted(ctx, s.db, scan, query+`address = wanted.value AND address <> ''`, addresses, unit)
+	return append(byRecipient, byAddress...), cmp.Or(recipientErr, err)
+}
+
+func (s consentStore) EnsureLinkKey(ctx context.Context, key []byte) ([]byte, error) {
+	if err := s.db.exec(ctx, s.db.statement(`INSERT INTO secrets VALUES ('links', ?) ON CONFLICT DO NOTHING`, key)); err != nil {
+		return nil, err
+	}
+	stored, err := selectAll(ctx, s.db, scanValue[[]byte], `SELECT value FROM secrets WHERE name = 'links'`)
+	return slices.Concat(stored...), err
+}

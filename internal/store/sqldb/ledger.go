@@ -1,0 +1,114 @@
+package sqldb
+
+import (
+	"context"
+	"database/sql"
+	"math"
+	"time"
+
+	"github.com/tidings/tidings/internal/delivery"
+	"github.com/tidings/tidings/internal/page"
+)
+
+type ledgerStore struct{ db *DB }
+
+// Ledger returns the store of the SMS ledger.
+func (db *DB) Ledger() delivery.LedgerStore { return ledgerStore{db} }
+
+// Prices are kept in millionths, so that their sums are exact.
+const million = 1e6
+
+func millionths(price float64) int64 { return int64(math.Round(price * million)) }
+
+const selectSMS = `SELECT s.id, accepted_at, business_unit, message, claim, s.type, address, provider, provider_message_id, segments, price, currency FROM `
+
+func scanSMS(rows *sql.Rows) (s delivery.SMS, err error) {
+	err = rows.Scan(&s.ID, timeColumn{&s.AcceptedAt}, &s.BusinessUnit, &s.Message, &s.Claim, &s.Type, &s.Address,
+		&s.Provider, &s.ProviderMessageID, &s.Segments, &s.Price, &s.Currency)
+	s.Price, s.Campaign = s.Price/million, delivery.OriginOf(s.Message).Campaign
+	return s, err
+}
+
+var insertSMS = &rowQuery{insertedKey: "id", text: `INSERT INTO sms_ledger VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING`}
+
+func (s ledgerStore) Ensure(ctx context.Context, rows []delivery.SMS) error {
+	statements := make([]*statement, len(rows))
+	for i, r := range rows {
+		statements[i] = s.db.row(insertSMS, r.ID, millis(r.AcceptedAt), r.BusinessUnit, r.Message, r.Claim, r.Type, r.Address,
+			r.Provider, r.ProviderMessageID, r.Segments, millionths(r.Price), r.Currency)
+	}
+	return s.db.exec(ctx, statements...)
+}
+
+func (s ledgerStore) Correct(ctx context.Context, id string, bill delivery.Bill) error {
+	var statements []*statement
+	if bill.Segments > 0 {
+		statements = append(statements, s.db.statement(`UPDATE sms_ledger SET segments = ? WHERE id = ?`, bill.Segments, id))
+	}
+	if bill.Currency != "" {
+		statements = append(statements, s.db.statement(`UPDATE sms_ledger SET price = ?, currency = ? WHERE id = ?`, millionths(bill.Price), bill.Currency, id))
+	}
+	return s.db.exec(ctx, statements...)
+}
+
+func (s ledgerStore) Get(ctx context.Context, ids []string) (map[string]delivery.SMS, error) {
+	found, err := selectWanted(ctx, s.db, scanSMS, selectSMS+`WANTED CROSS JOIN sms_ledger s WHERE s.id = wanted.value`, ids)
+	return indexBy(found, func(s delivery.SMS) string { return s.ID }), err
+}
+
+func (s ledgerStore) Of(ctx context.Context, message string) ([]delivery.SMS, error) {
+	return selectAll(ctx, s.db, scanSMS, selectSMS+`sms_ledger s WHERE message = ?`, message)
+}
+
+func conditionsOfSpan(span delivery.Span) (conditions []string, args []any) {
+	conditions, args = equalTo("business_unit", span.BusinessUnit)
+	if !span.From.IsZero() {
+		conditions, args = append(conditions, `accepted_at >= ?`), append(args, millis(span.From))
+	}
+	if !span.To.IsZero() {
+		conditions, args = append(conditions, `accepted_at < ?`), append(args, millis(span.To))
+	}
+	return conditions, args
+}
+
+func (s ledgerStore) List(ctx context.Context, span delivery.Span, p page.Request) (page.Of[delivery.SMS], error) {
+	at, id, err := timeAndID(p)
+	if err != nil {
+		return page.Of[delivery.SMS]{}, err
+	}
+	if id != "" && at >= millis(span.From) {
+		span.From = time.Time{} // or the index might be read from there on every page
+	}
+	conditions, args := conditionsOfSpan(span)
+	if id != "" {
+		conditions, args = append(conditions, `(accepted_at, id) > (?, ?)`), append(args, at, id)
+	}
+	return selectPage(ctx, s.db, p, scanSMS, func(s delivery.SMS) string { return timedPosition(s.AcceptedAt, s.ID) },
+		selectSMS+`sms_ledger s`+where(conditions)+` ORDER BY accepted_at, id`, args...)
+}
+
+func (s ledgerStore) Totals(ctx context.Context, span delivery.Span) ([]delivery.UnitUsage, error) {
+	type sum struct {
+		unit, currency            string
+		messages, segments, price int
+	}
+	conditions, args := conditionsOfSpan(span)
+	sums, err := selectAll(ctx, s.db, func(rows *sql.Rows) (s sum, err error) {
+		err = rows.Scan(&s.unit, &s.currency, &s.messages, &s.segments, &s.price)
+		return s, err
+	}, `SELECT business_unit, currency, count(*), CAST(sum(segments) AS BIGINT), CAST(sum(price) AS BIGINT)
+		FROM sms_ledger`+where(conditions)+` GROUP BY 1, 2 ORDER BY 1, 2`, args...)
+	var totals []delivery.UnitUsage
+	for _, s := range sums {
+		if len(totals) == 0 || totals[len(totals)-1].BusinessUnit != s.unit {
+			totals = append(totals, delivery.UnitUsage{BusinessUnit: s.unit, Prices: map[string]float64{}})
+		}
+		unit := &totals[len(totals)-1]
+		if unit.Messages, unit.Segments = unit.Messages+s.messages, unit.Segments+s.segments; s.currency == "" {
+			unit.Unpriced = s.messages
+		} else {
+			unit.Prices[s.currency] = float64(s.price) / million
+		}
+	}
+	return totals, err
+}
