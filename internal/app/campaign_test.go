@@ -256,3 +256,22 @@ func TestCampaignsGroupsAndImportsKeepToTheirBusinessUnit(t *testing.T) {
 		}
 	}
 }
+
+func TestACancelAlsoEndsACallThatIsThenRefusedForNow(t *testing.T) {
+	onTheWire, cancelled := make(chan struct{}), make(chan struct{})
+	f := start(t, setup{
+		smtp: smtptest.Options{OnData: func(smtptest.Mail) error {
+			close(onTheWire)
+			<-cancelled
+			return &smtp.SMTPError{Code: 451, Message: "later"}
+		}},
+		adjust: func(_ *app.Backends, o *app.Options) { o.Policy.RetryBackoff = time.Hour },
+	})
+	c := f.Draft(`{"name": "N", "to": {"id": "ann"}, "channels": {"email": {"subject": "s", "text": "t"}}}`)
+	c.Do("send")
+	<-onTheWire
+	c.Do("cancel")
+	time.Sleep(300 * time.Millisecond) // for the first sweep to pass it by
+	close(cancelled)
+	c.Until("status", "cancelled").Has(t, "counts.cancelled", "1")
+}

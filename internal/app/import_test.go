@@ -197,3 +197,55 @@ func TestCSVSpectrumComesThroughIntact(t *testing.T) {
 		t.Error("the folder has no files")
 	}
 }
+
+func TestPeopleWhoShareAPhoneStayApart(t *testing.T) {
+	f := start(t, setup{})
+	const file = "Name,Email,Phone\nAnn,mum@example.com,+12025550177\nBob,,+12025550177\n"
+	f.Import("group=g", file).Has(t, "created", "2")
+	f.Import("group=g", file).Has(t, "imported", "2", "created", "0")
+	sameSet(t, people(f.Client, "group=g"), "Ann|mum@example.com|+12025550177|", "Bob||+12025550177|")
+}
+
+func TestRowsThatAreNobodyOrOverwriteOthersAreNamed(t *testing.T) {
+	f := start(t, setup{})
+	report := f.Import("group=g", `ID,Name,Email
+1,Ann,a@example.com
+1,Bob,b@example.com
+1.23457E+11,Cy,c@example.com
+#N/A,Di,d@example.com
+ID,Name,Email
+2,"Ed,e@example.com
+3,Flo 5'6",f@example.com
+Total,7,
+`)
+	report.Has(t, "imported", "2", "created", "1", "rejectedRows", "5", "notes.1", "")
+	for _, want := range []string{"Rows 2 and 3", `1.23457E+11\" was damaged`, `#N/A\" was damaged`, "repeats the header", "has no partner", "a footer"} {
+		if !strings.Contains(report.Body, want) {
+			t.Errorf("%s lacks %s", report.Body, want)
+		}
+	}
+}
+
+func TestLooserHeadersAndCells(t *testing.T) {
+	f := start(t, setup{})
+	covered := excelize.NewFile()
+	_, err := covered.NewSheet("People")
+	err = errors.Join(err, covered.SetCellStr("Sheet1", "A1", "Our families"),
+		covered.SetSheetRow("People", "A1", &[]any{"Name", "Email"}), covered.SetSheetRow("People", "A2", &[]any{"A", "g@example.com", "call her"}))
+	book, writeErr := covered.WriteToBuffer()
+	if err = errors.Join(err, writeErr); err != nil {
+		t.Fatal(err)
+	}
+	for i, c := range [][2]string{
+		{"Name,Parent Email\nA,a@example.com", "A|a@example.com||"},
+		{"Name,Mobile,Phone\nA,,+12025550142", "A||+12025550142|map[Phone:+12025550142]"},
+		{"Name,SMS,Phone\nA,yes,+12025550143", "A||+12025550143|map[SMS:yes]"},
+		{"Name,Email,Arrives @\nA,d@example.com,9", "A|d@example.com||map[Arrives @:9]"},
+		{"Name,Email,Mobile,Language\nA,e@example.com,N/A,English (US)", "A|e@example.com||"},
+		{"Name,Email,Home Phone,Work Phone\nA,f@example.com,1,2", "A|f@example.com||map[Home Phone:1 Work Phone:2]"},
+		{book.String(), "A|g@example.com||"},
+	} {
+		f.Import(fmt.Sprint("group=", i), c[0]).Has(t, "imported", "1")
+		sameSet(t, people(f.Client, fmt.Sprint("group=", i)), c[1])
+	}
+}

@@ -99,3 +99,12 @@ func TestASharedRecipientsUnknownLinkIsNotShown(t *testing.T) {
 	f.Put("/v1/recipients/attendee/kid", `{"businessUnits": ["default", "north"], "links": [{"id": "not-yet-stored"}]}`)
 	sameSet(t, outcomes(north.Completed(north.Send(`{"type": "notice", "to": {"kind": "attendee", "id": "kid", "via": "links"}}`))), "kid skipped NO_LINKS")
 }
+
+func TestASearchDoesNotTellOfAnotherUnitsSite(t *testing.T) {
+	f := start(t, setup{})
+	north, south := f.unit("north"), f.unit("south")
+	north.Put("/v1/business-units/north/sites/secret", `{}`)
+	f.Put("/v1/recipients/account/both", `{"businessUnits": ["north", "south"], "sites": ["secret"]}`)
+	north.Get("/v1/recipients?site=secret").Has(t, "items.0.id", "both")
+	south.Get("/v1/recipients?site=secret").Has(t, "items", "[]")
+}

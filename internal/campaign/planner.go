@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"math"
+	"slices"
 	"time"
 
 	"github.com/tidings/tidings/internal/content"
@@ -51,7 +52,7 @@ func (s *Service) carryOut(ctx context.Context, id string) (work.Outcome, error)
 		err = s.plan(ctx, c)
 	}
 	if err == nil && c.State == Cancelled {
-		err = s.cancelWaiting(ctx, c)
+		return s.cancelWaiting(ctx, c)
 	}
 	return work.Outcome{}, err
 }
@@ -129,15 +130,18 @@ func (s *Service) enlist(ctx context.Context, c *Campaign, chunk *content.Chunk)
 }
 
 // cancelWaiting ends the messages that would not meet the gate soon, such as those that wait to be retried.
-func (s *Service) cancelWaiting(ctx context.Context, c *Campaign) error {
+// It comes back until none is pending, since a call under way may yet be refused for now.
+func (s *Service) cancelWaiting(ctx context.Context, c *Campaign) (work.Outcome, error) {
 	tallies, err := s.Campaigns.Tallies(ctx, c.ID)
-	for _, t := range tallies {
-		if err == nil && t.Pending > 0 && len(t.Counts) > 0 {
-			err = s.cancelChunk(ctx, content.ChunkID(c.ID, t.Chunk), false)
-		}
+	pending := slices.DeleteFunc(tallies, func(t Tally) bool { return t.Pending <= 0 })
+	for _, t := range pending {
+		err = cmp.Or(err, s.cancelChunk(ctx, content.ChunkID(c.ID, t.Chunk), false))
 	}
-	// A chunk names one condition though its messages may wait for several, so all are woken.
-	return cmp.Or(err, s.Ready.Wake(ctx, "", math.MaxInt32))
+	if len(pending) > 0 {
+		return work.Outcome{At: time.Now().Add(time.Second)}, cmp.Or(err, s.Ready.Wake(ctx, pauseOf(c.ID), math.MaxInt32))
+	}
+	// The chunks' rows may be parked under any condition, and have nothing left to wait for.
+	return work.Outcome{}, cmp.Or(err, s.Ready.Wake(ctx, "", math.MaxInt32))
 }
 
 func (s *Service) cancelChunk(ctx context.Context, chunk string, writeOff bool) error {

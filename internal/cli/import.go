@@ -101,6 +101,9 @@ func (c *importCommand) print(report imports.Report) error {
 	for _, r := range report.Rejected {
 		fmt.Printf("Row %d: %s\n", r.Row, printable(r.Reason))
 	}
+	for _, note := range report.Notes {
+		fmt.Println(printable(note) + ".")
+	}
 	outcome := "Imported"
 	if c.DryRun {
 		outcome = "Nothing was changed. This would import"

@@ -144,7 +144,10 @@ func (d *Directory) Recipients(ctx context.Context, who access.Principal, f Filt
 	if err != nil {
 		return listed, err
 	}
-	return listed, d.keepOwnSide(ctx, who, listed.Items...)
+	err = d.keepOwnSide(ctx, who, listed.Items...)
+	// A match on another business unit's site would tell of it.
+	listed.Items = slices.DeleteFunc(listed.Items, func(r *Recipient) bool { return f.Site != "" && !slices.Contains(r.Sites, f.Site) })
+	return listed, err
 }
 
 func isVisible(who access.Principal, r *Recipient) bool {

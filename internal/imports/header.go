@@ -2,6 +2,7 @@ package imports
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -44,8 +45,9 @@ var spellings = map[string][]string{
 	fieldLastName:  {"lastname surname familyname"},
 	fieldEmail:     {"email emailaddress emailaddr emailid diachiemail thudientu", "mail primaryemail contactemail email1 email1value"},
 	fieldPhone: {
-		"mobile mobilephone mobilenumber mobileno mobilephonenumber cell cellphone cellnumber cellphonenumber sms didong sodidong",
+		"mobile mobilephone mobilenumber mobileno mobilephonenumber cell cellphone cellnumber cellphonenumber smsnumber didong sodidong",
 		"phone phonenumber phoneno telephone telephonenumber tel contactphone contactnumber primaryphone phone1 phone1value dienthoai sodienthoai sdt",
+		"sms",
 	},
 	fieldLocale:   {"locale", "language lang preferredlanguage ngonngu"},
 	fieldTimeZone: {"timezone muigio"},
@@ -73,11 +75,32 @@ func meaningOf(header string) (field string, rank int) {
 	return fieldAttribute, 0
 }
 
+// qualifiers may stand before the name of an address, as in "Parent Email". Such a column counts when there is no plainer one.
+var qualifiers = strings.Fields("parent parents guardian family mother father work home personal business billing customer client member staff employee user your")
+
+const qualifiedRank = 10
+
+func qualifiedMeaningOf(header string) (field string, rank int) {
+	if field, rank = meaningOf(header); field != fieldAttribute {
+		return field, rank
+	}
+	for _, qualifier := range qualifiers {
+		if rest, qualified := strings.CutPrefix(bare(header), qualifier); qualified {
+			if field, rank = meaningOf(rest); field == fieldEmail || field == fieldPhone {
+				return field, qualifiedRank + rank
+			}
+		}
+	}
+	return fieldAttribute, 0
+}
+
 // layout is how a file's rows are to be read.
 type layout struct {
 	separator byte
 	headerRow int
 	columns   []Column
+	// workbook says that no separator can have split a value.
+	workbook bool
 }
 
 // findLayout takes for the header the row, under any separator, that names the most fields. So a title above it does no harm.
@@ -96,7 +119,7 @@ func findLayout(sheet table.Sheet) (layout, error) {
 				first = row.Cells
 			}
 			if score := scoreAsHeader(row); score > bestScore {
-				best, header, bestScore = layout{separator: separator, headerRow: row.Number}, row.Cells, score
+				best, header, bestScore = layout{separator: separator, headerRow: row.Number, workbook: len(sheet.Separators) == 1}, row.Cells, score
 			}
 		}
 	}
@@ -114,14 +137,21 @@ func findLayout(sheet table.Sheet) (layout, error) {
 	return best, err
 }
 
+func hasHeader(sheet table.Sheet) bool {
+	_, err := findLayout(sheet)
+	return err == nil
+}
+
+var emailLike = regexp.MustCompile(`\S@\S`)
+
 // scoreAsHeader is zero for a row that names nothing to tell people by.
 func scoreAsHeader(row table.Row) int {
 	fields := map[string]bool{}
 	for i := 0; i < len(row.Cells) && row.Fault == ""; i++ {
-		if strings.Contains(row.Cells[i], "@") {
+		if emailLike.MatchString(row.Cells[i]) {
 			return 0 // it is someone's row
 		}
-		field, _ := meaningOf(row.Cells[i])
+		field, _ := qualifiedMeaningOf(row.Cells[i])
 		fields[field] = true
 	}
 	if !fields[fieldID] && !fields[fieldEmail] && !fields[fieldPhone] {
@@ -134,9 +164,17 @@ func columnsOf(header []string) ([]Column, error) {
 	columns, ranks, winners := make([]Column, len(header)), make([]int, len(header)), map[string]int{}
 	for i, text := range header {
 		columns[i].Header = strings.Join(strings.Fields(text), " ")
-		columns[i].Field, ranks[i] = meaningOf(text)
+		columns[i].Field, ranks[i] = qualifiedMeaningOf(text)
 		if winner, taken := winners[columns[i].Field]; !taken || ranks[i] < ranks[winner] {
 			winners[columns[i].Field] = i
+		}
+	}
+	// Of several qualified phone numbers none is the person's own, and an email address can do without.
+	if winner, has := winners[fieldPhone]; has && ranks[winner] >= qualifiedRank && slices.ContainsFunc(columns, func(c Column) bool { return c.Field == fieldEmail }) {
+		for i := winner + 1; i < len(columns); i++ {
+			if columns[i].Field == fieldPhone && ranks[i] == ranks[winner] {
+				columns[i].Field, columns[winner].Field = fieldAttribute, fieldAttribute
+			}
 		}
 	}
 	for i := range columns {

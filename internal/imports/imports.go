@@ -44,6 +44,7 @@ type Progress struct {
 	Imported     int       `json:"imported" doc:"The rows that went in."`
 	Created      int       `json:"created" doc:"Those of them that made a new recipient."`
 	RejectedRows int       `json:"rejectedRows"`
+	Notes        []string  `json:"notes,omitempty" doc:"What may not be as intended, such as two rows about one person."`
 	CreatedAt    time.Time `json:"createdAt"`
 	FinishedAt   time.Time `json:"finishedAt,omitzero"`
 }

@@ -127,7 +127,7 @@ func (m *merger) identify(p *person) (directory.Ref, string) {
 	found := m.filter(m.byAddress[address], func(r *directory.Recipient) bool { return strings.EqualFold(r.Email, p.Email) })
 	if len(found) == 0 {
 		address = p.Phone
-		found = m.filter(m.byAddress[address], func(r *directory.Recipient) bool { return r.Phone == p.Phone && (p.Email == "" || r.Email == "") })
+		found = m.filter(m.byAddress[address], func(r *directory.Recipient) bool { return r.Phone == p.Phone && p.mayBe(r) })
 	}
 	for _, prefer := range []func(*directory.Recipient) bool{
 		func(r *directory.Recipient) bool { return r.Kind == m.job.Kind },
@@ -144,6 +144,14 @@ func (m *merger) identify(p *person) (directory.Ref, string) {
 		return found[0], ""
 	}
 	return directory.Ref{}, fmt.Sprintf("%d recipients have the address %s; add an ID column to say which is meant", len(found), address)
+}
+
+// mayBe reports whether someone with the row's phone number is its person. A household may share one.
+func (p *person) mayBe(r *directory.Recipient) bool {
+	if p.Email == "" && r.Email == "" {
+		return true
+	}
+	return (p.Email == "" || r.Email == "") && (p.Name == "" || r.Name == "" || directory.Fold(p.Name) == directory.Fold(r.Name))
 }
 
 func (m *merger) filter(refs []directory.Ref, keep func(*directory.Recipient) bool) []directory.Ref {

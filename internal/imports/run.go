@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"strings"
 
 	"golang.org/x/sync/errgroup"
@@ -57,7 +58,7 @@ func (s *Service) advance(ctx context.Context, job *Job, from int, rejected []Re
 }
 
 func (s *Service) applyFile(ctx context.Context, job *Job) error {
-	sheet, err := table.Open(s.file(ctx, job))
+	sheet, err := table.Open(s.file(ctx, job), hasHeader)
 	if err != nil {
 		return err
 	}
@@ -93,12 +94,13 @@ func (s *Service) applyFile(ctx context.Context, job *Job) error {
 
 // survey reads the whole file before anyone is changed, so that one which cannot be read changes nobody.
 func (s *Service) survey(ctx context.Context, job *Job, sheet table.Sheet, l layout) error {
-	rows := 0
+	rows, repeated := 0, newRepeats(l.columns)
 	for row, err := range sheet.Rows(l.separator) {
 		if err != nil {
 			return err
 		} else if row.Number > l.headerRow {
 			rows++
+			repeated.add(row)
 		}
 	}
 	if job.Group != "" && !job.DryRun {
@@ -110,7 +112,10 @@ func (s *Service) survey(ctx context.Context, job *Job, sheet table.Sheet, l lay
 			return err
 		}
 	}
-	job.Rows, job.Columns, job.LastRow = rows, l.columns, l.headerRow
+	job.Rows, job.Columns, job.LastRow, job.Notes = rows, l.columns, l.headerRow, repeated.notes()
+	if sheet.Name != "" {
+		job.Notes = append(job.Notes, fmt.Sprintf("The workbook has several sheets, and only %q was read", sheet.Name))
+	}
 	return s.advance(ctx, job, 0, nil)
 }
 

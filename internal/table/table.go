@@ -33,19 +33,21 @@ type File func() io.Reader
 // Sheet is a table's text.
 type Sheet struct {
 	open File
+	// Name is that of a workbook's sheet, if it has others that are visible.
+	Name string
 	// Separators are those that it may have, the likeliest first.
 	Separators []byte
 }
 
-// Open tells a workbook from text. What is wrong with the file is a problem, here or while its rows are read.
-func Open(file File) (Sheet, error) {
+// Open tells a workbook from text. Of a workbook it takes the first sheet that is wanted, else the first that has rows.
+// What is wrong with the file is a problem, here or while its rows are read.
+func Open(file File, wanted func(Sheet) bool) (Sheet, error) {
 	start, err := io.ReadAll(io.LimitReader(file(), 8))
 	switch {
 	case err != nil:
 		return Sheet{}, err
 	case bytes.HasPrefix(start, []byte("PK\x03\x04")):
-		text, err := workbookAsText(file())
-		return Sheet{open: func() io.Reader { return bytes.NewReader(text) }, Separators: []byte{','}}, err
+		return openWorkbook(file(), wanted)
 	case bytes.HasPrefix(start, []byte("\xd0\xcf\x11\xe0")):
 		return Sheet{}, unreadable("it is an old Excel file, or has a password")
 	}

@@ -11,7 +11,7 @@ import (
 )
 
 func read(text string) (rows [][]string, err error) {
-	sheet, err := Open(func() io.Reader { return strings.NewReader(text) })
+	sheet, err := Open(func() io.Reader { return strings.NewReader(text) }, nil)
 	if err != nil {
 		return nil, err
 	}

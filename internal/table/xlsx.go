@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"encoding/csv"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/xuri/excelize/v2"
@@ -18,13 +19,13 @@ const (
 	maxUnpackedBytes = 1 << 30
 )
 
-// workbookAsText returns, as CSV, the first visible sheet that has anything in it. Cells read as they are shown.
-func workbookAsText(file io.Reader) (text []byte, err error) {
+// openWorkbook turns a visible sheet into CSV. Cells read as they are shown.
+func openWorkbook(file io.Reader, wanted func(Sheet) bool) (chosen Sheet, err error) {
 	packed, err := io.ReadAll(io.LimitReader(file, maxWorkbookBytes+1))
 	if err != nil {
-		return nil, err
+		return Sheet{}, err
 	} else if len(packed) > maxWorkbookBytes {
-		return nil, problem.Invalid("", "a workbook may have %d MiB; save it as \"CSV UTF-8\"", maxWorkbookBytes>>20)
+		return Sheet{}, problem.Invalid("", "a workbook may have %d MiB; save it as \"CSV UTF-8\"", maxWorkbookBytes>>20)
 	}
 	defer func() {
 		if recover() != nil {
@@ -33,18 +34,31 @@ func workbookAsText(file io.Reader) (text []byte, err error) {
 	}()
 	book, err := excelize.OpenReader(bytes.NewReader(packed), excelize.Options{UnzipSizeLimit: maxUnpackedBytes, ShortDatePattern: "yyyy-mm-dd"})
 	if err != nil || book.SheetCount == 0 {
-		return nil, unreadable("it is not an Excel workbook, is damaged, or unpacks to more than %d MiB", maxUnpackedBytes>>20)
+		return Sheet{}, unreadable("it is not an Excel workbook, is damaged, or unpacks to more than %d MiB", maxUnpackedBytes>>20)
 	}
 	defer book.Close()
-	for _, name := range book.GetSheetList() {
-		if visible, _ := book.GetSheetVisible(name); !visible {
-			continue
+	names := slices.DeleteFunc(book.GetSheetList(), func(name string) bool {
+		visible, _ := book.GetSheetVisible(name)
+		return !visible
+	})
+	var first []byte
+	for _, name := range names {
+		text, err := sheetAsText(book, name)
+		if chosen = textSheet(text); len(names) > 1 {
+			chosen.Name = name
 		}
-		if text, err = sheetAsText(book, name); err != nil || len(bytes.Trim(text, ",\n")) > 0 {
-			break
+		if err != nil || wanted(chosen) {
+			return chosen, err
+		}
+		if first == nil && len(bytes.Trim(text, ",\n")) > 0 {
+			first = text
 		}
 	}
-	return text, err
+	return textSheet(first), nil
+}
+
+func textSheet(text []byte) Sheet {
+	return Sheet{open: func() io.Reader { return bytes.NewReader(text) }, Separators: []byte{','}}
 }
 
 func sheetAsText(book *excelize.File, name string) ([]byte, error) {
