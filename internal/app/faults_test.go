@@ -10,6 +10,7 @@ import (
 	"github.com/tidings/tidings/internal/blob"
 	"github.com/tidings/tidings/internal/campaign"
 	"github.com/tidings/tidings/internal/catalog"
+	"github.com/tidings/tidings/internal/consent"
 	"github.com/tidings/tidings/internal/delivery"
 	"github.com/tidings/tidings/internal/directory"
 	"github.com/tidings/tidings/internal/imports"
@@ -79,6 +80,7 @@ func (in *injector) wrap(b *app.Backends) {
 	b.Notifications, b.Messages = faultyNotifications{b.Notifications, in}, faultyMessages{b.Messages, in}
 	b.Directory, b.Catalog, b.Holds = faultyDirectory{b.Directory, in}, faultyCatalog{b.Catalog, in}, faultyHolds{b.Holds, in}
 	b.Campaigns, b.Imports = faultyCampaigns{b.Campaigns, in}, faultyImports{b.Imports, in}
+	b.Ledger, b.Receipts, b.Consent = faultyLedger{b.Ledger, in}, faultyReceipts{b.Receipts, in}, faultyConsent{b.Consent, in}
 }
 
 type faultyReady struct {
@@ -261,4 +263,43 @@ type faultyImports struct {
 
 func (s faultyImports) Advance(ctx context.Context, job *imports.Job, from int, rejected []imports.Rejection) (bool, error) {
 	return through(s.in, "Imports.Advance", func() (bool, error) { return s.Store.Advance(ctx, job, from, rejected) })
+}
+
+type faultyLedger struct {
+	delivery.LedgerStore
+	in *injector
+}
+
+func (s faultyLedger) Ensure(ctx context.Context, rows []delivery.SMS) error {
+	return s.in.do("Ledger.Ensure", func() error { return s.LedgerStore.Ensure(ctx, rows) })
+}
+
+func (s faultyLedger) Get(ctx context.Context, ids []string) (map[string]delivery.SMS, error) {
+	return through(s.in, "Ledger.Get", func() (map[string]delivery.SMS, error) { return s.LedgerStore.Get(ctx, ids) })
+}
+
+type faultyReceipts struct {
+	delivery.ReceiptStore
+	in *injector
+}
+
+func (s faultyReceipts) Add(ctx context.Context, receipts []delivery.Receipt) error {
+	return s.in.do("Receipts.Add", func() error { return s.ReceiptStore.Add(ctx, receipts) })
+}
+
+func (s faultyReceipts) Known(ctx context.Context, ids []string) ([]string, error) {
+	return through(s.in, "Receipts.Known", func() ([]string, error) { return s.ReceiptStore.Known(ctx, ids) })
+}
+
+type faultyConsent struct {
+	consent.Store
+	in *injector
+}
+
+func (s faultyConsent) Suppress(ctx context.Context, all []consent.Suppression) error {
+	return s.in.do("Consent.Suppress", func() error { return s.Store.Suppress(ctx, all) })
+}
+
+func (s faultyConsent) SuppressionsOf(ctx context.Context, addresses []string) ([]consent.Suppression, error) {
+	return through(s.in, "Consent.SuppressionsOf", func() ([]consent.Suppression, error) { return s.Store.SuppressionsOf(ctx, addresses) })
 }

@@ -119,7 +119,7 @@ func TestImportingAgainUpdatesAndMakesNoDoubles(t *testing.T) {
 	f.Get("/v1/groups/g").Has(t, "members", "3")
 	f.Get("/v1/recipients/account/bob").Has(t, "name", "Robert Roe", "active", "false", "attributes.room", "B", "attributes.plan", "5")
 	f.Get("/v1/recipients?q=dee").Has(t, "items.0.name", "Dee Day", "items.0.phone", "+442079460123")
-	f.Import("", "Phone,Name\n+442079460123,Who\n+442079460123,eve").Has(t, "imported", "1", "created", "0", "rejected.0.row", "2")
+	f.Import("", "Phone,Name\n+442079460123,\n+442079460123,eve").Has(t, "imported", "1", "created", "0", "rejected.0.row", "2")
 
 	f.Import("kind=account", "ID,Email\nann,moved@example.com\n007,").Has(t, "created", "1")
 	f.Get("/v1/recipients/account/ann").Has(t, "name", "ANN", "email", "moved@example.com")

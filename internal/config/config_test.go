@@ -103,6 +103,14 @@ func TestRefusals(t *testing.T) {
 		{"sender", provider("host: a, from: Sunny Days"), "providers[0].from: is not a sender"},
 		{"password alone", provider("host: a, password: hunter2"), "providers[0].password: needs a username"},
 		{"negative timeout", provider("host: a, timeout: -1s"), "providers[0].timeout: must be at least"},
+		{"another kind's key", provider("host: a, apiKey: hunter2"), "line 2: providers[0].apiKey: is for a provider of the kind sendgrid"},
+		{"no API key", "providers: [{name: a, kind: sendgrid}]", "providers[0].apiKey: is required"},
+		{"webhook key", "providers: [{name: a, kind: sendgrid, apiKey: k, webhookKey: hunter2}]", "providers[0].webhookKey: must be the verification key"},
+		{"base URL", "providers: [{name: a, kind: sendgrid, apiKey: k, baseUrl: 'https://u:hunter2@a'}]", "providers[0].baseUrl: must be a URL"},
+		{"no SMS sender", "providers: [{name: a, kind: twilio, accountSid: AC1, authToken: t}]", "providers[0].from: is required"},
+		{"SMS sender", "providers: [{name: a, kind: twilio, accountSid: AC1, authToken: t, from: '+1202'}]", "providers[0].from: must be a number"},
+		{"no token", "providers: [{name: a, kind: twilio, accountSid: AC1, from: Sunny}]", "providers[0].authToken: is required"},
+		{"half a DKIM", provider("host: a, dkim: {domain: example.com}"), "providers[0].dkim.selector: is required"},
 		{"large file", strings.Repeat("#", 1<<20+1), "larger than 1 MiB"},
 	} {
 		t.Run(c.name, func(t *testing.T) {

@@ -45,6 +45,9 @@ func conform(t *testing.T, open func(*testing.T) *DB) {
 	t.Run("catalog", suite(storetest.Catalog, open, (*DB).Catalog))
 	t.Run("keys", suite(storetest.Keys, open, (*DB).Keys))
 	t.Run("holds", suite(storetest.Holds, open, (*DB).Holds))
+	t.Run("consent", suite(storetest.Consent, open, (*DB).Consent))
+	t.Run("receipts", suite(storetest.Receipts, open, (*DB).Receipts))
+	t.Run("ledger", suite(storetest.Ledger, open, (*DB).Ledger))
 	t.Run("a watermark is zero until it is set", func(t *testing.T) {
 		db := open(t)
 		for _, want := range []time.Time{{}, time.UnixMilli(1e12), time.UnixMilli(2e12)} {

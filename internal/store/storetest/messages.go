@@ -43,7 +43,9 @@ func fullState() delivery.State {
 		Status: delivery.RetryReady, Reason: delivery.ReasonDeferred, Detail: "454 thử lại 'sau' ?", Provider: "relay", ProviderMessageID: "p-1",
 		PossibleDuplicate: true, UpdatedAt: at(10), DueAt: at(11), Unknowns: 1, Deferrals: 2, DeferredAt: at(12),
 		Attempts: []delivery.Attempt{
-			{Claim: "a", Provider: "relay", From: "us@example.com", StartedAt: at(8), EndedAt: at(9), Outcome: delivery.Unknown, Detail: "EOF"},
+			{Claim: "a", Provider: "relay", From: "us@example.com", StartedAt: at(8), EndedAt: at(9), Outcome: delivery.Unknown, Detail: "EOF",
+				Segments: 2, ProviderMessageID: "p-1", Progress: delivery.Undelivered, ProgressDetail: "full"},
+			{Claim: "c", ProviderMessageID: "*"},
 			{Claim: "b", Provider: "relay", StartedAt: at(10)},
 		},
 	}

@@ -1,0 +1,93 @@
+package delivery
+
+import (
+	"flag"
+	"reflect"
+	"testing"
+	"time"
+
+	"pgregory.net/rapid"
+)
+
+// A message has gone once or twice. Its receipts and the last call's answer come in any order, and any number of times.
+func TestTheOrderOfReceiptsNeverChangesTheFinalState(t *testing.T) {
+	for name, value := range map[string]string{"rapid.seed": "1", "rapid.checks": "3000", "rapid.nofailfile": "true"} {
+		if err := flag.Set(name, value); err != nil {
+			t.Fatal(err)
+		}
+	}
+	rapid.Check(t, func(r *rapid.T) {
+		start, claims := newMachine(t), []string{"b"}
+		if rapid.Bool().Draw(r, "twice") {
+			start.resendsAfterUnknown()
+			claims = append(claims, "a")
+		} else {
+			start.claims("b")
+		}
+		answer := Result{Outcome: rapid.SampledFrom([]Outcome{Accepted, Unknown}).Draw(r, "answer")}
+		if answer.Outcome == Accepted {
+			answer.ProviderMessageID = "id-b"
+		}
+		news := append(rapid.SliceOfN(rapid.Custom(func(r *rapid.T) transition {
+			claim := rapid.SampledFrom(claims).Draw(r, "claim")
+			return receive(Receipt{
+				Claim: claim, Provider: "relay", ProviderMessageID: "id-" + claim,
+				Progress: rapid.SampledFrom(progressOrder[1:]).Draw(r, "progress"), Detail: rapid.SampledFrom([]string{"", "full", "gone"}).Draw(r, "detail"),
+			})
+		}), 1, 6).Draw(r, "receipts"), machinePolicy.settle("b", answer))
+		outcome := func(order []transition) State {
+			s := start.State
+			for _, apply := range order {
+				before := s.Status
+				if apply(&s, start.now); rank[s.Status] < rank[before] {
+					r.Fatalf("%s went back to %s", before, s.Status)
+				}
+			}
+			check(true)(&s, start.now.Add(time.Hour))
+			if s.Status == Uncertain {
+				s.Detail, s.ProviderMessageID = "", "" // the delayed check words it in its own way
+			}
+			return s
+		}
+		repeated := append(rapid.SliceOfN(rapid.SampledFrom(news), 0, 4).Draw(r, "repeats"), news...)
+		if want, got := outcome(news), outcome(rapid.Permutation(repeated).Draw(r, "order")); !reflect.DeepEqual(got, want) {
+			r.Fatalf("\n%+v\n%+v", want, got)
+		}
+	})
+}
+
+var rank = map[Status]int{Delivered: 1, Opened: 2, Bounced: 3}
+
+func TestAReceiptStopsTheResend(t *testing.T) {
+	m := newMachine(t)
+	m.claims("a")
+	m.waitUntilDue()
+	m.applies(check(true), RetryReady, ReasonOutcomeUnknown)
+	m.applies(receive(Receipt{Claim: "a", Progress: Taken}), Sent, "")
+	m.ignores(claimAs("b"))
+}
+
+func TestAnOldFailureDoesNotEndARetry(t *testing.T) {
+	m := newMachine(t)
+	m.claims("a")
+	m.applies(settleAs("a", Accepted), Sent, "")
+	m.applies(receive(Receipt{Claim: "a", Progress: Undelivered}), Failed, ReasonUndelivered)
+	m.applies(requeue(Failed), RetryReady, ReasonOperator)
+	m.applies(receive(Receipt{Claim: "a", Progress: Undelivered, Detail: "more"}), RetryReady, ReasonOperator)
+	m.claims("b")
+	m.applies(settleAs("b", Accepted), Sent, "")
+	if m.PossibleDuplicate || m.ProviderMessageID != "id-b" {
+		t.Errorf("got %+v", m.State)
+	}
+}
+
+func TestAReceiptForAClaimThatWasLostWithABackupStillCounts(t *testing.T) {
+	m := newMachine(t)
+	m.applies(receive(Receipt{Claim: "lost", Provider: "relay", Progress: Arrived}), Delivered, "")
+}
+
+func TestLedgerIDNeverChanges(t *testing.T) {
+	if id := LedgerID("sms", "SM1"); id != "txxqtb1yh7rznv4fj0fhebmz" {
+		t.Errorf("got %s", id)
+	}
+}

@@ -1,0 +1,141 @@
+package sendgrid
+
+import (
+	"encoding/json"
+	"fmt"
+	"net/http/httptest"
+	netmail "net/mail"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/tidings/tidings/internal/content"
+	"github.com/tidings/tidings/internal/delivery"
+	"github.com/tidings/tidings/internal/render"
+	"github.com/tidings/tidings/internal/testkit/shareddata"
+	"github.com/tidings/tidings/internal/testkit/standin"
+)
+
+func message() *delivery.Outgoing {
+	return &delivery.Outgoing{
+		ID: "m1", Claim: "c1", MessageID: "m1@example.com", UnsubscribeURL: "https://example.com/u", Required: true, Sensitive: true,
+		From: netmail.Address{Name: "Trường Nắng Mai", Address: "us@example.com"}, To: netmail.Address{Name: "Lee, Ann; Bob", Address: "ann@example.org"},
+		Output: render.Output{Subject: "Hello", HTML: "<img>"},
+		Files:  []delivery.File{{Attachment: content.Attachment{Filename: "a,b.txt", ContentType: "text/plain; charset=utf-8"}, Content: []byte("hi")}},
+	}
+}
+
+func at(url string) *Provider {
+	return New(Options{BaseURL: url, APIKey: standin.SendGridKey, Timeout: time.Minute})
+}
+
+func TestARequestCarriesOurIDsAndWhatSendGridNeeds(t *testing.T) {
+	server := standin.StartSendGrid(t, nil)
+	result := at(server.URL).send(t.Context(), message())
+	sent := server.Kept()[0]
+	if result.Outcome != delivery.Accepted || result.ProviderMessageID != sent.ID {
+		t.Errorf("got %+v", result)
+	}
+	for _, want := range []string{
+		`"tidings_message":"m1","tidings_claim":"c1"`, `"name":"Lee Ann Bob"`, `m1@example.com`, `"List-Unsubscribe-Post":"List-Unsubscribe=One-Click"`,
+		`{"content":"aGk=","type":"text/plain","filename":"a b.txt"}`, `"bypass_spam_management":{"enable":true}`, `"click_tracking":{"enable":false`,
+	} {
+		if !strings.Contains(sent.Request, want) {
+			t.Errorf("%s lacks %s", sent.Request, want)
+		}
+	}
+}
+
+func TestARequestMatchesTheMakersSpec(t *testing.T) {
+	schema := shareddata.RequestSchema(t, "tsg_mail_v3.json", "/components/requestBodies/PostMailSend/content/application~1json/schema")
+	server := standin.StartSendGrid(t, nil)
+	at(server.URL).send(t.Context(), message())
+	var request map[string]any
+	if err := json.Unmarshal([]byte(server.Kept()[0].Request), &request); err != nil {
+		t.Fatal(err)
+	}
+	if err := schema.Validate(request); err != nil {
+		t.Error(err)
+	}
+	if request["misspelt"] = 1; schema.Validate(request) == nil {
+		t.Error("the schema takes anything")
+	}
+}
+
+func TestAnswers(t *testing.T) {
+	reset := map[string]string{"X-RateLimit-Reset": fmt.Sprint(time.Now().Add(time.Hour).Unix())}
+	for name, c := range map[string]struct {
+		reply     standin.Reply
+		ownSender bool
+		want      delivery.Outcome
+		detail    string
+	}{
+		"sandbox":           {standin.Reply{Status: 200}, false, delivery.Rejected, "sandbox"},
+		"bad request":       {standin.Reply{Status: 400, Body: `{"errors": [{"field": "subject", "message": "too long"}]}`}, false, delivery.Rejected, "subject: too long"},
+		"too large":         {standin.Reply{Status: 413, Body: "<html>"}, false, delivery.Rejected, "413"},
+		"key":               {standin.Reply{Status: 401, Body: `{"errors": [{"message": "bad ` + standin.SendGridKey + `"}]}`}, true, delivery.Unavailable, "bad [secret]"},
+		"provider's sender": {standin.Reply{Status: 403}, false, delivery.Unavailable, "403"},
+		"a unit's sender":   {standin.Reply{Status: 403}, true, delivery.Deferred, "403"},
+		"redirect":          {standin.Reply{Status: 307, Headers: map[string]string{"Location": "/v3/mail/send"}}, false, delivery.Unavailable, "307"},
+		"rate limit":        {standin.Reply{Status: 429, Headers: reset}, false, delivery.Deferred, "429"},
+		"server error":      {standin.Reply{Status: 503}, false, delivery.Unknown, "503"},
+		"hang-up":           {standin.Reply{HangUp: true}, false, delivery.Unknown, "no answer"},
+	} {
+		server, m := standin.StartSendGrid(t, func(int, standin.Sent) standin.Reply { return c.reply }), message()
+		m.OwnSender = c.ownSender
+		got := at(server.URL).send(t.Context(), m)
+		if got.Outcome != c.want || !strings.Contains(got.Detail, c.detail) || server.Offers() != 1 || (got.RetryAfter > 50*time.Minute) != (name == "rate limit") {
+			t.Errorf("%s: got %+v after %d requests", name, got, server.Offers())
+		}
+	}
+}
+
+func TestOnlyARequestThatMayHaveLeftIsUnknown(t *testing.T) {
+	closed := httptest.NewServer(nil)
+	closed.Close()
+	if got := at(closed.URL).send(t.Context(), message()); got.Outcome != delivery.Unavailable {
+		t.Errorf("with no connection: %+v", got)
+	}
+	release := make(chan struct{})
+	defer close(release)
+	silent := standin.StartSendGrid(t, func(int, standin.Sent) standin.Reply { return standin.Reply{Then: func() { <-release }} })
+	if got := New(Options{BaseURL: silent.URL, APIKey: standin.SendGridKey, Timeout: time.Second}).send(t.Context(), message()); got.Outcome != delivery.Unknown {
+		t.Errorf("after a timeout: %+v", got)
+	}
+}
+
+func TestTheMakersSignatures(t *testing.T) {
+	vectors := shareddata.JSON[[]struct {
+		PublicKey                  string `json:"public_key"`
+		Signature, Timestamp, Body string
+		Valid                      bool
+	}](t, "signatures", "sendgrid.json")
+	if len(vectors) == 0 {
+		t.Fatal("no vectors")
+	}
+	for i, v := range vectors {
+		public, _ := ParseKey(v.PublicKey)
+		r := httptest.NewRequest("POST", "/", nil)
+		r.Header.Set("X-Twilio-Email-Event-Webhook-Signature", v.Signature)
+		r.Header.Set("X-Twilio-Email-Event-Webhook-Timestamp", v.Timestamp)
+		if receipts, err := (&Provider{webhookKey: public}).Receipts(r, []byte(v.Body)); (err == nil) != v.Valid || (len(receipts) > 0) != v.Valid {
+			t.Errorf("vector %d: got %+v, %v", i, receipts, err)
+		}
+	}
+}
+
+func TestWhatEventsMean(t *testing.T) {
+	for text, want := range map[string]string{
+		`"event": "processed"`: "accepted ", `"event": "deferred"`: "accepted ", `"event": "delivered"`: "delivered ",
+		`"event": "open"`: "opened ", `"event": "open", "sg_machine_open": true`: "delivered ", `"event": "click"`: "delivered ",
+		`"event": "bounce", "type": "bounce"`: "bounced bounce", `"event": "bounce", "type": "blocked"`: "undelivered ",
+		`"event": "dropped", "reason": "Bounced Address"`: "undelivered bounce", `"event": "dropped", "reason": "Spam Content"`: "undelivered ",
+		`"event": "spamreport"`: "delivered complaint", `"event": "unsubscribe"`: "delivered unsubscribe", `"event": "account_status_change"`: " ",
+	} {
+		var e event
+		err := json.Unmarshal([]byte("{"+text+"}"), &e)
+		if r := e.receipt(); err != nil || string(r.Progress)+" "+string(r.Suppress) != want {
+			t.Errorf("%s: got %+v, %v, want %s", text, r, err, want)
+		}
+	}
+}

@@ -1,0 +1,65 @@
+package storetest
+
+import (
+	"slices"
+	"testing"
+
+	"github.com/tidings/tidings/internal/catalog"
+	"github.com/tidings/tidings/internal/consent"
+	"github.com/tidings/tidings/internal/directory"
+	"github.com/tidings/tidings/internal/page"
+)
+
+// Consent is the suite of consent.Store.
+func Consent(t *testing.T, open func(*testing.T) consent.Store) {
+	run := cases(t, open)
+	suppression := func(id, unit, address string, seconds int) consent.Suppression {
+		return consent.Suppression{ID: id, Message: "m", CreatedAt: at(seconds), Entry: consent.Entry{
+			Address: address, Reason: consent.Bounce, BusinessUnit: unit, Everywhere: true, Detail: "không có",
+		}}
+	}
+	idOf := func(s consent.Suppression) string { return s.ID }
+	run("suppressions are ensured, found, listed and lifted", func(t *testing.T, s consent.Store) {
+		first := suppression("a", "north", "x", 1)
+		check(t, s.Suppress(t.Context(), []consent.Suppression{first, suppression("a", "south", "z", 9), suppression("b", "south", "x", 2)}))
+		check(t, s.Suppress(t.Context(), []consent.Suppression{suppression("b", "west", "z", 9), suppression("c", "north", "y", 2), suppression("d", "north", "y", 2)}))
+		equal(t, "the first", must(s.Suppression(t.Context(), "a"))(t), &first)
+		sameSet(t, "of an address", each(must(s.SuppressionsOf(t.Context(), []string{"x", "z"}))(t), idOf), "a", "b")
+		for f, want := range map[consent.Filter][]string{
+			{}: {"d", "c", "b", "a"}, {BusinessUnit: "north"}: {"d", "c", "a"}, {Address: "x", BusinessUnit: "south"}: {"b"}, {Reason: consent.Stop}: nil,
+		} {
+			list := func(p page.Request) (page.Of[consent.Suppression], error) { return s.Suppressions(t.Context(), f, p) }
+			sameList(t, "the list", each(allPages(t, list), idOf), want...)
+			refusesBadCursors(t, list)
+		}
+		check(t, s.Lift(t.Context(), []string{"a", "absent"}))
+		equal(t, "lifted", must(s.Suppression(t.Context(), "a"))(t), nil)
+	})
+	optOut := func(unit, id, address, category string) consent.OptOut {
+		return consent.OptOut{
+			BusinessUnit: unit, Recipient: directory.Ref{Kind: directory.Account, ID: id}, Address: address, Topic: consent.Topic{Category: category, Channel: catalog.Email},
+		}
+	}
+	run("an opt-out is found and removed by recipient or by address, within its business unit and topic", func(t *testing.T, s consent.Store) {
+		out := []consent.OptOut{
+			optOut("north", "1", "old", "news"), optOut("north", "2", "x", "news"), optOut("north", "3", "", "news"),
+			optOut("north", "1", "x", "trips"), optOut("south", "1", "x", "news"),
+		}
+		check(t, s.Choose(t.Context(), nil, slices.Concat(out, out)))
+		found := func(unit, id string, addresses ...string) []string {
+			all := must(s.OptOuts(t.Context(), unit, []directory.Ref{{Kind: directory.Account, ID: id}}, addresses))(t)
+			return slices.Compact(slices.Sorted(slices.Values(each(all, func(o consent.OptOut) string { return o.Recipient.ID + o.Category }))))
+		}
+		sameList(t, "before", found("north", "1", "x", ""), "1news", "1trips", "2news")
+		check(t, s.Choose(t.Context(), []consent.OptOut{optOut("north", "1", "x", "news"), optOut("north", "9", "", "news")}, nil))
+		sameList(t, "after", found("north", "3", "x", "old"), "1trips", "3news")
+		equal(t, "another's", must(s.OptOuts(t.Context(), "south", nil, []string{"x"}))(t), out[4:])
+	})
+	run("of racing keys for links, one stands", func(t *testing.T, s consent.Store) {
+		keys := race(t, func(racer int) (string, error) {
+			key, err := s.EnsureLinkKey(t.Context(), []byte{0, byte(racer)})
+			return string(key), err
+		})
+		equal(t, "distinct keys, and the length of one", [2]int{len(slices.Compact(keys)), len(keys[0])}, [2]int{1, 2})
+	})
+}

@@ -1,0 +1,61 @@
+package storetest
+
+import (
+	"testing"
+
+	"github.com/tidings/tidings/internal/delivery"
+	"github.com/tidings/tidings/internal/page"
+)
+
+// Receipts is the suite of delivery.ReceiptStore.
+func Receipts(t *testing.T, open func(*testing.T) delivery.ReceiptStore) {
+	cases(t, open)("a receipt is kept once, and comes back in the order of its time", func(t *testing.T, s delivery.ReceiptStore) {
+		late := delivery.Receipt{
+			ID: "a", Message: "m", Claim: "c", Provider: "p", ProviderMessageID: "x", Event: "bounce", Progress: delivery.HardBounced, Detail: "hết", At: at(2), ReceivedAt: at(3),
+		}
+		early := delivery.Receipt{ID: "b", Message: "m", At: at(1), ReceivedAt: at(4)}
+		check(t, s.Add(t.Context(), []delivery.Receipt{late, early, {ID: "c", Message: "other"}}))
+		check(t, s.Add(t.Context(), []delivery.Receipt{{ID: "a", Message: "m"}}))
+		equal(t, "all", must(s.Of(t.Context(), "m", 9))(t), []delivery.Receipt{early, late})
+		equal(t, "the first", must(s.Of(t.Context(), "m", 1))(t), []delivery.Receipt{early})
+		sameSet(t, "known", must(s.Known(t.Context(), []string{"a", "c", "d"}))(t), "a", "c")
+	})
+}
+
+// Ledger is the suite of delivery.LedgerStore.
+func Ledger(t *testing.T, open func(*testing.T) delivery.LedgerStore) {
+	run := cases(t, open)
+	row := func(id, unit string, seconds int, bill delivery.Bill) delivery.SMS {
+		return delivery.SMS{
+			ID: id, AcceptedAt: at(seconds), BusinessUnit: unit, Message: "cmp_1-0-" + id, Campaign: "cmp_1", Claim: "c", Type: "t",
+			Address: "+1", Provider: "p", ProviderMessageID: "SM" + id, Bill: bill,
+		}
+	}
+	run("a row is ensured, and only its bill is corrected", func(t *testing.T, s delivery.LedgerStore) {
+		want := row("a", "north", 1, delivery.Bill{Segments: 1})
+		check(t, s.Ensure(t.Context(), []delivery.SMS{want, row("a", "south", 2, delivery.Bill{})}))
+		for _, bill := range []delivery.Bill{{Price: 0.0079, Currency: "USD"}, {Segments: 2}, {}} {
+			check(t, s.Correct(t.Context(), "a", bill))
+		}
+		check(t, s.Ensure(t.Context(), []delivery.SMS{want}))
+		want.Bill = delivery.Bill{Segments: 2, Price: 0.0079, Currency: "USD"}
+		equal(t, "by id", must(s.Get(t.Context(), []string{"a", "b"}))(t), map[string]delivery.SMS{"a": want})
+		equal(t, "by message", must(s.Of(t.Context(), want.Message))(t), []delivery.SMS{want})
+	})
+	run("a span includes its start and not its end, and its sums are exact", func(t *testing.T, s delivery.LedgerStore) {
+		check(t, s.Ensure(t.Context(), []delivery.SMS{
+			row("a", "north", 0, delivery.Bill{Segments: 9}), row("c", "north", 1, delivery.Bill{Segments: 1, Price: 0.1, Currency: "USD"}),
+			row("b", "north", 2, delivery.Bill{Segments: 2, Price: 0.2, Currency: "USD"}), row("d", "north", 2, delivery.Bill{Segments: 3}),
+			row("e", "south", 2, delivery.Bill{Segments: 4}), row("f", "north", 3, delivery.Bill{Segments: 9}),
+		}))
+		span := delivery.Span{From: at(1), To: at(3)}
+		equal(t, "totals", must(s.Totals(t.Context(), span))(t), []delivery.UnitUsage{
+			{BusinessUnit: "north", Messages: 3, Segments: 6, Prices: map[string]float64{"USD": 0.3}, Unpriced: 1},
+			{BusinessUnit: "south", Messages: 1, Segments: 4, Prices: map[string]float64{}, Unpriced: 1},
+		})
+		span.BusinessUnit = "north"
+		list := func(p page.Request) (page.Of[delivery.SMS], error) { return s.List(t.Context(), span, p) }
+		sameList(t, "rows", each(allPages(t, list), func(s delivery.SMS) string { return s.ID }), "c", "b", "d")
+		refusesBadCursors(t, list)
+	})
+}
