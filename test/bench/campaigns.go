@@ -15,9 +15,9 @@ const paragraph = "This term the children have been growing beans, counting seed
 // Each comes to a little over 4 KB on the wire.
 var campaignEmails = []struct{ label, field, body string }{
 	{"campaign, Markdown", "markdown", "# News from {{ recipient.attributes.Room }}\n\nHello {{ recipient.name }},\n\n" +
-		strings.Repeat(paragraph+"\n\n", 4) + `[Read more](https://example.com/news?for={{ recipient.id }} "button")`},
+		strings.Repeat(paragraph+"\n\n", 3) + `[Read more](https://example.com/news?for={{ recipient.id }} "button")`},
 	{"campaign, HTML", "html", "<h1>News from {{ recipient.attributes.Room }}</h1><p>Hello {{ recipient.name }},</p>" +
-		strings.Repeat("<p>"+paragraph+"</p>\n", 8) + `<p><a href="https://example.com/news?for={{ recipient.id }}">Read more</a></p>`},
+		strings.Repeat("<p>"+paragraph+"</p>\n", 6) + `<p><a href="https://example.com/news?for={{ recipient.id }}">Read more</a> <a href="{{ unsubscribeUrl }}">Unsubscribe</a></p>`},
 }
 
 type answer struct {
@@ -62,9 +62,19 @@ func (l *load) draft(field, body string) (path string, err error) {
 	return "/v1/campaigns/" + created.ID, err
 }
 
+// addRefusals gives the consent checks something to search: a suppression and an opt-out for each 50 readers, all of other people.
+func (l *load) addRefusals() (err error) {
+	for i := 0; i < *audience/50 && err == nil; i++ {
+		address := fmt.Sprintf("reader%d@example.org", i*50)
+		err = cmp.Or(l.do("POST /v1/suppressions", `{"address": "`+address+`"}`),
+			l.do("PATCH /v1/recipients/contact/"+address+"/preferences", `{"changes": {"category": "announcements", "channel": "email", "enabled": false}}`))
+	}
+	return err
+}
+
 func measureCampaigns(pid int, l *load) error {
 	file := contacts(*audience)
-	if err := cmp.Or(l.reportImport("import", file), l.reportImport("import again", file), reportPeak(pid)); err != nil {
+	if err := cmp.Or(l.reportImport("import", file), l.reportImport("import again", file), reportPeak(pid), l.addRefusals()); err != nil {
 		return err
 	}
 	c := &comparison{load: l, pid: pid}
