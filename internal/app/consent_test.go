@@ -26,9 +26,9 @@ func (f *fixture) unsubscribePath(mailbox string) string {
 
 func (f *fixture) stranger() apitest.Client { return apitest.Client{T: f.t, URL: f.URL} }
 
-// refusals spells what a recipient has opted out of.
-func refusals(c apitest.Client, path string) (all []string) {
-	for _, p := range c.Get(path).List("items") {
+// refusals spells what ann has opted out of.
+func refusals(c apitest.Client) (all []string) {
+	for _, p := range c.Get(annsPreferences).List("items") {
 		if p.Text("enabled") == "false" {
 			all = append(all, p.Text("category")+" "+p.Text("channel"))
 		}
@@ -45,12 +45,12 @@ func TestOneClickOptsOutOfOneCategoryAndChannelAndOnlyOnAPost(t *testing.T) {
 	f.stranger().Expect(200, "HEAD "+path, "")
 	f.stranger().Get(path + "?List-Unsubscribe=One-Click")
 	f.stranger().Expect(404, "POST "+path[:len(path)-4], "List-Unsubscribe=One-Click", "Content-Type", form)
-	sameSet(t, refusals(f.Client, annsPreferences))
+	sameSet(t, refusals(f.Client))
 
 	f.stranger().Expect(200, "POST "+path, "--b\r\nContent-Disposition: form-data; name=\"List-Unsubscribe\"\r\n\r\nOne-Click\r\n--b--\r\n", "Content-Type", "multipart/form-data; boundary=b")
-	sameSet(t, refusals(f.Client, annsPreferences), "general email")
+	sameSet(t, refusals(f.Client), "general email")
 	f.stranger().Expect(200, "POST "+path, "List-Unsubscribe=One-Click", "Content-Type", form)
-	sameSet(t, refusals(f.Client, annsPreferences), "general email")
+	sameSet(t, refusals(f.Client), "general email")
 
 	f.unit("south")
 	f.Put("/v1/types/other", strings.Replace(noticeType, "general", "trips", 1))
@@ -108,11 +108,11 @@ func TestTheHostedPageAndTheAPIShareTheChoices(t *testing.T) {
 		t.Errorf("got %s", page)
 	}
 	f.stranger().Expect(200, "POST "+path, "save=1&shown=email:general&shown=email:announcements&on=email:general&shown=email:invented", "Content-Type", form)
-	sameSet(t, refusals(f.Client, annsPreferences), "announcements email", "general sms")
+	sameSet(t, refusals(f.Client), "announcements email", "general sms")
 	f.one(notice("ann")).Has(t, "status", "sent_to_provider")
 
 	south := f.unit("south")
-	sameSet(t, refusals(south, annsPreferences))
+	sameSet(t, refusals(south))
 	south.Expect(403, "GET "+annsPreferences+"?businessUnit=default", "")
 	if page := f.stranger().Get(strings.TrimPrefix(south.Get(annsPreferences).Text("url"), f.URL)).Body; strings.Contains(page, "ann@") {
 		t.Error("another business unit's link shows the address")

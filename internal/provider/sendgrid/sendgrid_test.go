@@ -3,6 +3,7 @@ package sendgrid
 import (
 	"encoding/json"
 	"fmt"
+	"net/http"
 	"net/http/httptest"
 	netmail "net/mail"
 	"strings"
@@ -115,7 +116,7 @@ func TestTheMakersSignatures(t *testing.T) {
 	}
 	for i, v := range vectors {
 		public, _ := ParseKey(v.PublicKey)
-		r := httptest.NewRequest("POST", "/", nil)
+		r := httptest.NewRequest(http.MethodPost, "/", nil)
 		r.Header.Set("X-Twilio-Email-Event-Webhook-Signature", v.Signature)
 		r.Header.Set("X-Twilio-Email-Event-Webhook-Timestamp", v.Timestamp)
 		if receipts, err := (&Provider{webhookKey: public}).Receipts(r, []byte(v.Body)); (err == nil) != v.Valid || (len(receipts) > 0) != v.Valid {
