@@ -71,6 +71,7 @@ func New(ctx context.Context, b *Backends, o Options) (*App, error) {
 		},
 		Revision: b.DB.Revision, Recount: campaigns.Recount, Policy: o.Policy, Log: o.Log,
 	}
+	tracker.Suspend = distributor.Suspend
 	pipeline := &notify.Pipeline{
 		Store: b.Notifications, Messages: b.Messages, Content: frozen, Catalog: types, People: b.Directory,
 		Ready: ready, Forecast: distributor, Log: o.Log,

@@ -107,12 +107,14 @@ func TestTheHostedPageAndTheAPIShareTheChoices(t *testing.T) {
 		!strings.Contains(page, "&lt;b&gt;Sunny") || strings.Contains(page, "email:safety") {
 		t.Errorf("got %s", page)
 	}
-	f.stranger().Expect(200, "POST "+path, "save=1&shown=email:general&shown=email:announcements&on=email:general&shown=email:invented", "Content-Type", form)
+	f.stranger().Expect(200, "POST "+path, "save=1&on=email:general&was=email:announcements&was=email:invented&was=sms:general&on=sms:general", "Content-Type", form)
 	sameSet(t, refusals(f.Client), "announcements email", "general sms")
 	f.one(notice("ann")).Has(t, "status", "sent_to_provider")
 
 	south := f.unit("south")
 	sameSet(t, refusals(south))
+	south.Put("/v1/recipients/account/sam", `{}`)
+	f.Expect(422, "GET /v1/recipients/account/sam/preferences", "").Has(t, "field", "businessUnit")
 	south.Expect(403, "GET "+annsPreferences+"?businessUnit=default", "")
 	if page := f.stranger().Get(strings.TrimPrefix(south.Get(annsPreferences).Text("url"), f.URL)).Body; strings.Contains(page, "ann@") {
 		t.Error("another business unit's link shows the address")

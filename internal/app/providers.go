@@ -40,6 +40,7 @@ func routesOf(c config.Config, listenerURL string) (delivery.Routes, error) {
 				BaseURL: p.BaseURL, APIKey: p.APIKey, WebhookKey: webhookKey, Connections: p.Concurrency, Timeout: time.Duration(p.Timeout),
 			})
 		case config.Twilio:
+			route.Account = p.BaseURL + " " + p.AccountSID
 			route.Channels, route.From = []catalog.Channel{catalog.SMS}, mail.Address{Address: cmp.Or(p.From, p.MessagingServiceSID)}
 			route.Provider = twilio.New(twilio.Options{
 				BaseURL: p.BaseURL, AccountSID: p.AccountSID, AuthToken: p.AuthToken, From: p.From, MessagingServiceSID: p.MessagingServiceSID,

@@ -3,6 +3,7 @@ package app_test
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -92,6 +93,7 @@ func TestTwilioIsAskedBeforeAnUnknownSMSIsSentAgain(t *testing.T) {
 	o := startOnline(t, func(n int, _ standin.Sent) standin.Reply {
 		return map[int]standin.Reply{1: {HangUp: true}, 2: {Status: 500}, 4: {HangUp: true}}[n]
 	}, shortClaims)
+	o.twilio.FailedSearches.Store(1)
 	o.one(textToAnn).Has(t, "status", "sent_to_provider", "possibleDuplicate", "false", "providerMessageId", o.twilio.Kept()[0].ID)
 	// The same words to the same number are the first message's, and no evidence for this one.
 	o.one(textToAnn).Has(t, "status", "sent_to_provider", "possibleDuplicate", "true", "providerMessageId", o.twilio.Kept()[1].ID)
@@ -159,4 +161,40 @@ func TestACampaignThatFailedAfterItsEmailMakesOnlyTheSMS(t *testing.T) {
 	if o.Get("/v1/sms-usage").Has(t, "messages", "1", "items.0.campaign", c.ID); o.sendGrid.Offers() != 1 || o.twilio.Offers() != 1 {
 		t.Errorf("%d emails and %d texts", o.sendGrid.Offers(), o.twilio.Offers())
 	}
+}
+
+func TestAnAccountFaultThatComesAfterAcceptanceHoldsTheRest(t *testing.T) {
+	var running atomic.Pointer[online]
+	var mended atomic.Bool
+	o := startOnline(t, func(_ int, sent standin.Sent) standin.Reply {
+		if mended.Load() {
+			return standin.Reply{}
+		}
+		return standin.Reply{Then: func() { running.Load().twilio.Report(sent, "undelivered", "30034") }}
+	}, func(_ *app.Backends, o *app.Options) {
+		o.Routes[0].Concurrency, o.Policy.RetryBackoff = 1, 200*time.Millisecond
+	})
+	running.Store(o)
+	var entries []string
+	for i := range 40 {
+		entries = append(entries, fmt.Sprintf(`{"phone": "+120255501%02d"}`, i))
+	}
+	id := o.Send(`{"type": "text", "to": [` + strings.Join(entries, ",") + `]}`)
+	apitest.Eventually(t, "a probe", func() bool { return o.twilio.Offers() > 1 })
+	o.Get("/v1/providers").Has(t, "items.0.available", "false")
+	mended.Store(true)
+	if o.Completed(id); len(o.Messages("status=failed")) > 4 {
+		t.Errorf("%d failed", len(o.Messages("status=failed")))
+	}
+}
+
+func TestNewsOfAnOldStopDoesNotUndoAStart(t *testing.T) {
+	o := startOnline(t, nil)
+	o.one(textToAnn)
+	time.Sleep(2 * time.Millisecond) // the precision of records
+	o.acknowledged(o.twilio.Inbound(o.URL+"/webhooks/sms", "SM1", annsPhone, "START"))
+	o.acknowledged(o.twilio.Report(o.twilio.Kept()[0], "failed", "21610"))
+	o.one(textToAnn).Has(t, "status", "sent_to_provider")
+	o.acknowledged(o.twilio.Report(o.twilio.Kept()[1], "failed", "21610"))
+	o.one(textToAnn).Has(t, "reason", "SUPPRESSED")
 }

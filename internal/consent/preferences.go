@@ -53,12 +53,18 @@ type Person struct {
 }
 
 // Person returns a recipient, who need not be stored: a notification may bring its own addresses.
-func (s *Service) Person(ctx context.Context, who access.Principal, unit string, ref directory.Ref) (*Person, error) {
-	unit, err := directory.New(s.People).UnitNamed(ctx, who, unit)
+func (s *Service) Person(ctx context.Context, who access.Principal, named string, ref directory.Ref) (*Person, error) {
+	unit, err := directory.New(s.People).UnitNamed(ctx, who, named)
+	if ref = ref.OrAccount(); err == nil && named == "" && who.IsInstallation() {
+		var stored map[directory.Ref]*directory.Recipient
+		if stored, err = s.People.Recipients(ctx, []directory.Ref{ref}); stored[ref] != nil && !stored[ref].In(unit) {
+			err = problem.Invalid("businessUnit", "%s is not in %s; name its business unit, such as %s", ref, unit, stored[ref].BusinessUnits[0])
+		}
+	}
 	if err != nil {
 		return nil, err
 	}
-	return s.personOf(ctx, OptOut{BusinessUnit: unit, Recipient: ref.OrAccount()})
+	return s.personOf(ctx, OptOut{BusinessUnit: unit, Recipient: ref})
 }
 
 // Bearer returns the person whose link has the token.
@@ -82,7 +88,9 @@ func (s *Service) personOf(ctx context.Context, o OptOut) (*Person, error) {
 	} else {
 		// Someone who is known by an address alone has it as their id.
 		p.Addresses[catalog.Email], _ = address.Email(strings.ToLower(o.Recipient.ID))
-		p.Addresses[catalog.SMS], _ = address.Phone(o.Recipient.ID, "")
+		if o.Recipient.Kind == directory.Contact {
+			p.Addresses[catalog.SMS], _ = address.Phone(o.Recipient.ID, unit.Region)
+		}
 	}
 	if o.Address != "" {
 		p.Addresses[o.Channel] = o.Address

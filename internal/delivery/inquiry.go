@@ -105,13 +105,15 @@ func (t *Tracker) seekEvidence(ctx context.Context, m *Message, text string) err
 	briefly, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	found, err := route.inquirer().Search(briefly, m.Address, text, attempt.StartedAt.Add(-clockSkew), m.DueAt.Add(clockSkew))
-	if err != nil {
+	if err != nil && !errors.Is(err, ErrNoSuchText) {
+		// What made the outcome unknown may well be what is in the way now.
 		t.Log.Warn("a provider could not be asked whether a text went", "provider", route.Name, "message", m.ID, "error", err)
+		return commit(ctx, t.Store, false, &step{message: m, apply: t.Policy.postponeCheck(attempt.Claim)})
 	}
 	for _, r := range found {
 		r.Message, r.Claim = m.ID, attempt.Claim
 		// The same words may have gone to the number in another message. The ledger says whose they are.
-		row := ledgerRow(m, r)
+		row := t.ledgerRow(m, r)
 		if err := t.enter(ctx, row); err != nil {
 			return err
 		}

@@ -39,18 +39,22 @@ type SMS struct {
 }
 
 // LedgerID derives a row's id from the provider's own, so that every report of one SMS finds one row.
-func LedgerID(provider, providerMessageID string) string {
-	return key.Derive(provider, providerMessageID)
+func LedgerID(account, providerMessageID string) string {
+	return key.Derive(account, providerMessageID)
 }
 
-func ledgerRow(m *Message, r Receipt) SMS {
+func (t *Tracker) ledgerRow(m *Message, r Receipt) SMS {
 	attempt := Attempt{Provider: r.Provider, StartedAt: Now(), Segments: 1}
 	if i := m.attempt(r.Claim); i >= 0 {
 		attempt = m.Attempts[i]
 	}
 	r.Bill.Segments = cmp.Or(r.Bill.Segments, attempt.Segments, 1)
+	account := attempt.Provider
+	if route := t.Routes.Named(account); route != nil {
+		account = cmp.Or(route.Account, account)
+	}
 	return SMS{
-		ID: LedgerID(attempt.Provider, r.ProviderMessageID), AcceptedAt: attempt.StartedAt, BusinessUnit: m.BusinessUnit, Message: m.ID, Claim: r.Claim,
+		ID: LedgerID(account, r.ProviderMessageID), AcceptedAt: attempt.StartedAt, BusinessUnit: m.BusinessUnit, Message: m.ID, Claim: r.Claim,
 		Type: m.Type, Campaign: m.Campaign, Address: m.Address, Provider: attempt.Provider, ProviderMessageID: r.ProviderMessageID, Bill: r.Bill,
 	}
 }

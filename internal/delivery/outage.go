@@ -33,6 +33,18 @@ func (s *station) reportOutage(detail string) Verdict {
 	return s.outageVerdict()
 }
 
+// Suspend begins an outage of a provider whose receipts tell of a fault in the account.
+func (d *Distributor) Suspend(provider, cause string) {
+	for _, s := range d.stations {
+		if s.route.Name == provider {
+			s.mu.Lock()
+			s.probation = 2
+			s.close("it accepts messages and then fails them: " + cause)
+			s.mu.Unlock()
+		}
+	}
+}
+
 // close turns jobs away until the next probe. The caller holds mu.
 func (s *station) close(detail string) {
 	if s.outage, s.closed = detail, true; s.downSince.IsZero() {
@@ -72,6 +84,10 @@ func (s *station) reportAnswer(r Result) {
 	}
 	if s.unknowns = 0; r.Throttled {
 		s.throttledUntil = time.Now().Add(min(cmp.Or(r.RetryAfter, min(time.Second, s.distributor.Policy.RetryBackoff)), longestThrottle))
+	}
+	if s.probation > 0 && !s.closed {
+		s.probation--
+		s.close(s.outage)
 	}
 	if !s.downSince.IsZero() && !s.closed {
 		s.downSince, s.outage = time.Time{}, ""
@@ -120,7 +136,9 @@ func (s *station) probePause(probes int) time.Duration {
 	defer s.mu.Unlock()
 	backoff := s.distributor.Policy.RetryBackoff
 	longest := min(backoff, longestProbePause)
-	if s.unknowns > 0 {
+	if s.probation > 0 {
+		return work.Backoff(backoff, probes, costlyProbeBackoff*backoff) // time for the last one's receipt
+	} else if s.unknowns > 0 {
 		longest = costlyProbeBackoff * backoff
 	}
 	return work.Backoff(min(backoff, time.Second), probes, longest)

@@ -91,9 +91,11 @@ type Route struct {
 	Channels   []catalog.Channel
 	// BusinessUnits is empty for a provider that serves all.
 	BusinessUnits []string
-	From          mail.Address
-	Concurrency   int
-	Provider      Provider
+	// Account is the same for providers that share their message ids.
+	Account     string
+	From        mail.Address
+	Concurrency int
+	Provider    Provider
 }
 
 func (r *Route) serves(unit string, channel catalog.Channel) bool {

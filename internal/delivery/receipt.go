@@ -41,7 +41,9 @@ type Receipt struct {
 	// Suppress is what follows for the address. Restart ends its Stop.
 	Suppress consent.Reason `json:"-"`
 	Restart  bool           `json:"-"`
-	Bill     Bill           `json:"-"`
+	// AccountFault marks a failure that the provider's other messages would meet too.
+	AccountFault bool `json:"-"`
+	Bill         Bill `json:"-"`
 }
 
 // ReceiptStore keeps the receipts that have had all their effects.

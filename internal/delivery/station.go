@@ -34,6 +34,8 @@ type station struct {
 	closed         bool
 	unknowns       int // in a row
 	throttledUntil time.Time
+	// probation is how many more messages must be accepted, and not failed afterwards, for an outage to end.
+	probation int
 }
 
 func newStation(ctx context.Context, d *Distributor, route *Route, background *sync.WaitGroup) *station {

@@ -20,6 +20,8 @@ func (t *Tracker) applyConsent(ctx context.Context, route *Route, receipts []Rec
 		case r.Address == "":
 		case r.Restart:
 			err = t.restart(ctx, route, r.Address)
+		case r.Suppress == consent.Stop && r.Message != "":
+			units, err = t.unlessRestarted(ctx, messages[r.Message], r)
 		case r.Suppress != "" && r.Message != "":
 			units = []string{messages[r.Message].BusinessUnit}
 		case r.Suppress == consent.Stop:
@@ -60,8 +62,7 @@ func (t *Tracker) unitsTexting(ctx context.Context, route *Route, number string)
 	if units != nil || err != nil {
 		return units, err
 	}
-	shared := slices.ContainsFunc(t.Routes, func(r *Route) bool { return r != route && slices.Contains(r.Channels, catalog.SMS) })
-	if !shared && len(route.BusinessUnits) == 0 {
+	if t.textsForAll(route) {
 		return []string{""}, nil
 	}
 	for p := (page.Request{}); ; {
@@ -75,6 +76,23 @@ func (t *Tracker) unitsTexting(ctx context.Context, route *Route, number string)
 	}
 }
 
+func (t *Tracker) textsForAll(route *Route) bool {
+	return len(route.BusinessUnits) == 0 && !slices.ContainsFunc(t.Routes, func(r *Route) bool { return r != route && slices.Contains(r.Channels, catalog.SMS) })
+}
+
+// startsOf is what a number's STARTs are stored under, in place of a message.
+func startsOf(number string) string { return "start:" + number }
+
+// unlessRestarted returns the business unit of a text that failed for a STOP, or none if a START has come since it was sent.
+func (t *Tracker) unlessRestarted(ctx context.Context, m *Message, failure Receipt) ([]string, error) {
+	starts, err := t.Receipts.Of(ctx, startsOf(m.Address), content.ChunkSize)
+	i := m.attempt(failure.Claim)
+	if i >= 0 && slices.ContainsFunc(starts, func(r Receipt) bool { return r.Provider == failure.Provider && r.At.After(m.Attempts[i].StartedAt) }) {
+		return nil, err
+	}
+	return []string{m.BusinessUnit}, err
+}
+
 func (t *Tracker) restart(ctx context.Context, route *Route, number string) error {
 	all, err := t.Consent.SuppressionsOf(ctx, []string{number})
 	if err != nil {
@@ -82,7 +100,7 @@ func (t *Tracker) restart(ctx context.Context, route *Route, number string) erro
 	}
 	var stops []string
 	for _, s := range all {
-		if s.Reason == consent.Stop && (s.Everywhere || t.Routes.serving(s.BusinessUnit, catalog.SMS) == route) {
+		if s.Reason == consent.Stop && (t.textsForAll(route) || (!s.Everywhere && t.Routes.serving(s.BusinessUnit, catalog.SMS) == route)) {
 			stops = append(stops, s.ID)
 		}
 	}

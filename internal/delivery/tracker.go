@@ -22,6 +22,9 @@ import (
 // clockSkew is how far a provider's clock may be from ours.
 const clockSkew = time.Minute
 
+// recentFault is the age up to which a message's failure says something of its account now.
+const recentFault = 15 * time.Minute
+
 // Tracker applies what providers report to the messages, the SMS ledger and the suppressions.
 type Tracker struct {
 	Store    Store
@@ -32,8 +35,10 @@ type Tracker struct {
 	Ready    *work.List
 	Routes   Routes
 	Recount  Recount
-	Policy   Policy
-	Log      *slog.Logger
+	// Suspend is told of a provider that accepts messages and then fails them all.
+	Suspend func(provider, cause string)
+	Policy  Policy
+	Log     *slog.Logger
 
 	counting sync.Mutex
 	counted  map[string]time.Time
@@ -90,15 +95,21 @@ func (t *Tracker) apply(ctx context.Context, route *Route, receipts []Receipt) e
 		if err != nil {
 			return err
 		}
+		if r.Restart {
+			r.Message = startsOf(r.Address)
+		}
 		if m != nil || r.Suppress != "" || r.Restart {
 			kept = append(kept, r)
 		}
 		if m == nil || r.Progress == "" {
 			continue
 		}
+		if i := m.attempt(r.Claim); r.AccountFault && i >= 0 && time.Since(m.Attempts[i].StartedAt) < recentFault {
+			t.Suspend(m.Attempts[i].Provider, r.Detail)
+		}
 		progress[m.ID] = append(progress[m.ID], r)
 		if m.Channel == catalog.SMS && r.ProviderMessageID != "" {
-			texts = append(texts, ledgerRow(m, r))
+			texts = append(texts, t.ledgerRow(m, r))
 		}
 	}
 	// The ledger comes first, so that no message shows as sent without its row.
@@ -138,7 +149,7 @@ func (t *Tracker) match(ctx context.Context, route *Route, r *Receipt, named map
 
 // search finds the message of a receipt that lacks our id. A late bounce may have nothing but the address.
 func (t *Tracker) search(ctx context.Context, route *Route, r *Receipt) (*Message, error) {
-	if r.Address == "" || r.Progress == "" || (r.ProviderMessageID == "" && r.Suppress == "" && r.Progress != Undelivered) {
+	if r.Address == "" || r.Progress == "" || (r.ProviderMessageID == "" && r.Suppress == "") {
 		return nil, nil //nolint:nilnil // there is nothing to go by
 	}
 	latest, err := t.Store.List(ctx, Filter{Address: r.Address, Provider: route.Name, To: r.At.Add(clockSkew)}, page.Request{})
@@ -213,7 +224,7 @@ func (t *Tracker) noteResult(ctx context.Context, m *Message, attempt Attempt, r
 			Message: m.ID, Address: m.Address, Suppress: r.Suppress, Detail: problem.Excerpt(r.Detail, maxDetailBytes),
 		})})
 	case r.Outcome == Accepted && m.Channel == catalog.SMS:
-		return t.enter(ctx, ledgerRow(m, Receipt{Provider: attempt.Provider, Claim: attempt.Claim, ProviderMessageID: r.ProviderMessageID, Bill: r.Bill}))
+		return t.enter(ctx, t.ledgerRow(m, Receipt{Provider: attempt.Provider, Claim: attempt.Claim, ProviderMessageID: r.ProviderMessageID, Bill: r.Bill}))
 	}
 	return nil
 }

@@ -136,6 +136,19 @@ func check(resend bool) transition {
 	}
 }
 
+// postponeCheck gives a provider that cannot be asked a few more leases to come back.
+func (p Policy) postponeCheck(claim string) transition {
+	const leases = 8
+	return func(s *State, now time.Time) bool {
+		i := s.attempt(claim)
+		if s.Status != Sending || i != len(s.Attempts)-1 || now.Sub(s.Attempts[i].StartedAt) > leases*p.ClaimLease {
+			return false
+		}
+		s.DueAt = now.Add(p.ClaimLease)
+		return true
+	}
+}
+
 // end finishes a message that has not been claimed, as failed, skipped or cancelled.
 func end(status Status, reason, detail string) transition {
 	return func(s *State, _ time.Time) bool {

@@ -119,8 +119,9 @@ func answersOf(r *http.Request, person *consent.Person, present []consent.Prefer
 		value := valueOf(p.Topic)
 		if !r.PostForm.Has("save") && p.Topic == person.Topic {
 			answers = append(answers, consent.Preference{Topic: p.Topic})
-		} else if slices.Contains(r.PostForm["shown"], value) {
-			answers = append(answers, consent.Preference{Topic: p.Topic, Enabled: slices.Contains(r.PostForm["on"], value)})
+		} else if on := slices.Contains(r.PostForm["on"], value); on != slices.Contains(r.PostForm["was"], value) {
+			// Only boxes that were changed count, so that a page left open undoes nothing.
+			answers = append(answers, consent.Preference{Topic: p.Topic, Enabled: on})
 		}
 	}
 	return answers, nil

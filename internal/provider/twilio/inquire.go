@@ -22,6 +22,7 @@ type resource struct {
 	ErrorCode int    `json:"error_code"`
 	Segments  string `json:"num_segments"`
 	PriceUnit string `json:"price_unit"`
+	Service   string `json:"messaging_service_sid"`
 	CreatedAt string `json:"date_created"`
 }
 
@@ -71,7 +72,8 @@ func (p *Provider) Search(ctx context.Context, to, text string, from, until time
 	err := p.get(ctx, ".json?"+query.Encode(), &latest)
 	var found []delivery.Receipt
 	for _, r := range latest.Messages {
-		if created, _ := mail.ParseDate(r.CreatedAt); r.To == to && r.Body == text && !created.Before(from) && !created.After(until) {
+		ours := p.options.From != "" || r.Service == p.options.MessagingServiceSID
+		if created, _ := mail.ParseDate(r.CreatedAt); ours && r.To == to && r.Body == text && !created.Before(from) && !created.After(until) {
 			found = append(found, r.receipt())
 		}
 	}

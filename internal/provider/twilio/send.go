@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"strings"
 	"time"
 
 	"github.com/tidings/tidings/internal/consent"
@@ -117,6 +118,9 @@ func (p *Provider) refusal(answer web.Answer) delivery.Result {
 	result := p.client.Refusal(answer, fmt.Sprintf("error %d: %s", said.Code, said.Message))
 	if c := classes[said.Code]; result.Outcome != delivery.Unknown {
 		result.Code, result.Outcome, result.Suppress = said.Code, cmp.Or(c.outcome, result.Outcome), c.suppress
+	}
+	if said.Code == 21606 && strings.Contains(said.Message, "destination") {
+		result.Outcome = delivery.Deferred // the sender reaches other countries
 	}
 	return result
 }

@@ -82,6 +82,7 @@ func statusReceipt(sid, status string, code int, to string) delivery.Receipt {
 		r.Detail = strings.TrimSuffix(fmt.Sprintf("error %d: %s", code, classes[code].meaning), ": ")
 	}
 	if r.Progress == delivery.Undelivered {
+		r.AccountFault = classes[code].outcome == delivery.Unavailable
 		if r.Suppress = classes[code].suppress; r.Suppress == consent.Bounce {
 			r.Progress = delivery.HardBounced
 		}

@@ -29,15 +29,12 @@ var (
 	deleteSuppression = &rowQuery{text: `DELETE FROM suppressions WHERE id = ?`}
 )
 
-// changeRows raises the revision if a row changed, so that messages already queued meet the gates again.
+// changeRows raises the revision, so that messages already queued meet the gates again.
 func (db *DB) changeRows(ctx context.Context, statements []*statement) error {
 	if len(statements) == 0 {
 		return nil
 	}
-	return db.change(ctx, func(t *transaction) {
-		t.execRows(statements)
-		t.unseen = !slices.ContainsFunc(statements, func(s *statement) bool { return s.affected > 0 })
-	})
+	return db.change(ctx, func(t *transaction) { t.execRows(statements) })
 }
 
 func (s consentStore) Suppress(ctx context.Context, all []consent.Suppression) error {

@@ -30,8 +30,10 @@ type Twilio struct {
 	Service
 	// Unlisted hides messages from a search, as a listing that lags would.
 	Unlisted atomic.Bool
-	Fetches  atomic.Int64
-	later    sync.Map // id to the fields that have changed
+	// FailedSearches is how many more searches get a 503.
+	FailedSearches atomic.Int64
+	Fetches        atomic.Int64
+	later          sync.Map // id to the fields that have changed
 }
 
 // StartTwilio runs until the test ends.
@@ -95,6 +97,10 @@ func (s *Twilio) fetch(w http.ResponseWriter, r *http.Request) {
 }
 
 func (s *Twilio) list(w http.ResponseWriter, r *http.Request) {
+	if s.FailedSearches.Add(-1) >= 0 {
+		w.WriteHeader(http.StatusServiceUnavailable)
+		return
+	}
 	found := []any{}
 	for _, m := range slices.Backward(s.Kept()) {
 		if m.To == r.FormValue("To") && !s.Unlisted.Load() {
