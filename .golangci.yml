@@ -27,7 +27,7 @@ linters:
       rules:
         concepts:
           files:
-            - "**/internal/{access,address,blob,campaign,catalog,consent,content,delivery,directory,imports,input,key,memo,notify,page,problem,table,render,sms,work}/*.go"
+            - "**/internal/{access,address,blob,campaign,catalog,consent,content,delivery,directory,imports,inbox,input,key,memo,notify,page,problem,realtime,table,render,sms,work}/*.go"
             - "!$test"
           deny:
             - {pkg: net/http, desc: a concept knows nothing of HTTP}
@@ -35,6 +35,7 @@ linters:
             - {pkg: github.com/jackc, desc: a concept knows no driver}
             - {pkg: github.com/tidings/tidings/internal/store, desc: a concept knows no adapter}
             - {pkg: github.com/tidings/tidings/internal/provider, desc: a concept knows no adapter}
+            - {pkg: github.com/tidings/tidings/internal/realtime/, desc: a concept knows no adapter}
             - {pkg: github.com/tidings/tidings/internal/queue/, desc: a concept knows no adapter}
   exclusions:
     presets: [std-error-handling]

@@ -16,27 +16,32 @@ import (
 	"github.com/tidings/tidings/internal/delivery"
 	"github.com/tidings/tidings/internal/directory"
 	"github.com/tidings/tidings/internal/imports"
+	"github.com/tidings/tidings/internal/inbox"
 	"github.com/tidings/tidings/internal/notify"
-	"github.com/tidings/tidings/internal/preferences"
 	"github.com/tidings/tidings/internal/problem"
 	"github.com/tidings/tidings/internal/provider/preview"
 )
 
 // Services is what the routes call.
 type Services struct {
-	Keys          *access.Keys
-	Directory     *directory.Directory
-	Catalog       *catalog.Catalog
-	Notifications *notify.Pipeline
-	Campaigns     *campaign.Service
-	Imports       *imports.Service
-	Messages      *delivery.Messages
-	Holds         *delivery.Holds
-	Tracker       *delivery.Tracker
-	Ledger        *delivery.Ledger
-	Consent       *consent.Service
-	Providers     func() []delivery.Health
-	Preview       *preview.Mailbox
+	Keys           *access.Keys
+	Directory      *directory.Directory
+	Catalog        *catalog.Catalog
+	Notifications  *notify.Pipeline
+	Campaigns      *campaign.Service
+	Imports        *imports.Service
+	Messages       *delivery.Messages
+	Holds          *delivery.Holds
+	Tracker        *delivery.Tracker
+	Ledger         *delivery.Ledger
+	Consent        *consent.Service
+	Inbox          *inbox.Service
+	Tokens         *inbox.Tokens
+	AllowedOrigins []string
+	// Pages are more handlers, by pattern.
+	Pages     map[string]http.Handler
+	Providers func() []delivery.Health
+	Preview   *preview.Mailbox
 	// Refresh makes this process see what others have changed. It runs before every call.
 	Refresh func(context.Context) error
 	// Ready says why the server cannot take work, if it cannot.
@@ -66,11 +71,12 @@ func New(services Services) http.Handler {
 	s.consentRoutes()
 	s.usageRoutes()
 	s.webhookRoutes()
+	s.inboxRoutes()
+	s.inboxAdminRoutes()
 
-	hosted := &preferences.Page{Consent: s.Consent, Refresh: s.Refresh, Log: s.Log}
-	s.mux.Handle("GET "+consent.PagePath+"{token...}", hosted)
-	s.mux.Handle("POST "+consent.PagePath+"{token...}", hosted)
-
+	for pattern, handler := range s.Pages {
+		s.mux.Handle(pattern, handler)
+	}
 	s.mux.HandleFunc("GET /openapi.json", func(w http.ResponseWriter, _ *http.Request) { writeJSON(w, http.StatusOK, s.openAPI) })
 	s.mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) {
 		writeJSON(w, http.StatusOK, map[string]string{"status": "ok"})
@@ -83,7 +89,7 @@ func New(services Services) http.Handler {
 		writeJSON(w, http.StatusOK, map[string]string{"status": "ready"})
 	})
 	s.mux.HandleFunc("/", s.noRoute)
-	return s.mux
+	return http.HandlerFunc(s.crossOrigin)
 }
 
 func (s *server) noRoute(w http.ResponseWriter, r *http.Request) {

@@ -28,8 +28,10 @@ func newDocument() *huma.OpenAPI {
 		Info:     &huma.Info{Title: "Tidings", Version: "1", Description: description},
 		Security: []map[string][]string{{"apiKey": {}}},
 		Components: &huma.Components{
-			Schemas:         schemas,
-			SecuritySchemes: map[string]*huma.SecurityScheme{"apiKey": {Type: "http", Scheme: "bearer"}},
+			Schemas: schemas,
+			SecuritySchemes: map[string]*huma.SecurityScheme{
+				"apiKey": {Type: "http", Scheme: "bearer"}, "inboxToken": {Type: "http", Scheme: "bearer", BearerFormat: "JWT"},
+			},
 		},
 	}
 }
@@ -44,6 +46,7 @@ func schemaName(t reflect.Type, hint string) string {
 		"directory.Ref": "RecipientRef", "delivery.Health": "Provider", "catalog.Change": "SettingChange",
 		"catalog.Type": "TypeDefinition", "catalog.Layout": "LayoutDefinition", "preview.Message": "PreviewMessage",
 		"campaign.Summary": "CampaignSummary", "campaign.Detail": "Campaign", "campaign.Definition": "CampaignDefinition", "imports.Report": "Import",
+		"inbox.State": "InboxState", "inbox.Imported": "InboxImport", "inbox.Minted": "InboxToken",
 		"consent.Entry": "SuppressionEntry", "sms.Size": "SMSSize", "delivery.Usage": "SMSUsage",
 	}[path.Base(t.PkgPath())+"."+t.Name()]; ok {
 		return name
@@ -95,6 +98,10 @@ func document[Params, Body, Answer any](doc *huma.OpenAPI, r route) {
 		respond(http.StatusNoContent, nil)
 	case reflect.TypeFor[download]():
 		respond(r.status, map[string]*huma.MediaType{"*/*": {}})
+	case reflect.TypeFor[inboxBody]():
+		respond(r.status, map[string]*huma.MediaType{"text/html": {}})
+	case reflect.TypeFor[eventStream]():
+		respond(r.status, map[string]*huma.MediaType{"text/event-stream": {}})
 	case reflect.TypeFor[sheet]():
 		respond(r.status, map[string]*huma.MediaType{"text/csv": {}})
 	case reflect.TypeFor[any]():
@@ -106,6 +113,9 @@ func document[Params, Body, Answer any](doc *huma.OpenAPI, r route) {
 	}
 	if r.alsoCSV {
 		op.Responses[strconv.Itoa(r.status)].Content["text/csv"] = &huma.MediaType{}
+	}
+	if r.takesToken() {
+		op.Security = []map[string][]string{{"inboxToken": {}}}
 	}
 	if r.keyless {
 		op.Security, op.Tags = []map[string][]string{{}}, []string{strings.Split(location, "/")[1]}

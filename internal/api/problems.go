@@ -13,17 +13,20 @@ const (
 )
 
 var statuses = map[problem.Code]int{
-	problem.CodeMalformed:    http.StatusBadRequest,
-	problem.CodeUnauthorized: http.StatusUnauthorized,
-	problem.CodeForbidden:    http.StatusForbidden,
-	problem.CodeNotFound:     http.StatusNotFound,
-	codeMethodNotAllowed:     http.StatusMethodNotAllowed,
-	problem.CodeConflict:     http.StatusConflict,
-	problem.CodeWrongState:   http.StatusConflict,
-	problem.CodeTooLarge:     http.StatusRequestEntityTooLarge,
-	problem.CodeInvalid:      http.StatusUnprocessableEntity,
-	problem.CodeWrongPath:    http.StatusUnprocessableEntity,
-	codeUnavailable:          http.StatusServiceUnavailable,
+	problem.CodeMalformed:      http.StatusBadRequest,
+	problem.CodeUnauthorized:   http.StatusUnauthorized,
+	problem.CodeForbidden:      http.StatusForbidden,
+	problem.CodeNotFound:       http.StatusNotFound,
+	codeMethodNotAllowed:       http.StatusMethodNotAllowed,
+	problem.CodeConflict:       http.StatusConflict,
+	problem.CodeWrongState:     http.StatusConflict,
+	problem.CodeStale:          http.StatusPreconditionFailed,
+	problem.CodeNoPrecondition: http.StatusPreconditionRequired,
+	problem.CodeTooMany:        http.StatusTooManyRequests,
+	problem.CodeTooLarge:       http.StatusRequestEntityTooLarge,
+	problem.CodeInvalid:        http.StatusUnprocessableEntity,
+	problem.CodeWrongPath:      http.StatusUnprocessableEntity,
+	codeUnavailable:            http.StatusServiceUnavailable,
 }
 
 // Problem is an error in the form of RFC 9457.

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/tidings/tidings/internal/access"
+	"github.com/tidings/tidings/internal/inbox"
 	"github.com/tidings/tidings/internal/input"
 	"github.com/tidings/tidings/internal/problem"
 )
@@ -25,6 +26,7 @@ type route struct {
 	filters bool
 	// optionalBody marks another body that may be left out.
 	optionalBody bool
+	tokenInQuery bool
 	header       string // a header that is read as a parameter
 	// answers gives the type for each status, where the handler's own type is any.
 	answers map[int]any
@@ -37,7 +39,9 @@ type none struct{}
 
 // call is an authenticated request whose parameters and body have been read and checked.
 type call[Params, Body any] struct {
+	// A call has a key's principal, or in the inbox, a viewer.
 	who    access.Principal
+	viewer *inbox.Viewer
 	params Params
 	body   Body
 }
@@ -48,6 +52,8 @@ type responder interface {
 }
 
 var pathParameter = regexp.MustCompile(`\{(\w+)\}`)
+
+func (r route) takesToken() bool { return strings.Contains(r.pattern, inboxPath) }
 
 func (r route) pathParameters() []string {
 	var names []string
@@ -66,7 +72,12 @@ func handle[Params, Body, Answer any](s *server, r route, handler func(context.C
 		var c call[Params, Body]
 		var answer Answer
 		var err error
-		if c.who, err = s.authenticate(request); err == nil {
+		if r.takesToken() {
+			c.viewer, err = s.viewerOf(request, r)
+		} else {
+			c.who, err = s.authenticate(request)
+		}
+		if err == nil {
 			err = readParameters(request, r, inPath, &c.params)
 		}
 		if err == nil {
@@ -84,23 +95,14 @@ func handle[Params, Body, Answer any](s *server, r route, handler func(context.C
 			w.WriteHeader(http.StatusNoContent)
 		case sheet:
 			s.writeSheet(w, request, answer)
+		case eventStream:
+			answer.serve(request.Context(), w)
 		case responder:
 			answer.respond(w)
 		default:
 			writeJSON(w, r.status, answer)
 		}
 	})
-}
-
-func (s *server) authenticate(request *http.Request) (access.Principal, error) {
-	scheme, secret, _ := strings.Cut(request.Header.Get("Authorization"), " ")
-	if secret = strings.TrimSpace(secret); !strings.EqualFold(scheme, "Bearer") || secret == "" {
-		return access.Principal{}, problem.New(problem.CodeUnauthorized, "send an API key in the header Authorization: Bearer <key>")
-	}
-	if err := s.Refresh(request.Context()); err != nil {
-		return access.Principal{}, err
-	}
-	return s.Keys.Authenticate(request.Context(), secret)
 }
 
 // readParameters refuses a name that it does not know: a misspelt dryRun or filter must not do the real thing.

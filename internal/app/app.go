@@ -2,8 +2,10 @@
 package app
 
 import (
+	"cmp"
 	"context"
 	"log/slog"
+	"net/http"
 	"net/mail"
 	"sync"
 	"time"
@@ -12,13 +14,18 @@ import (
 	"github.com/tidings/tidings/internal/api"
 	"github.com/tidings/tidings/internal/campaign"
 	"github.com/tidings/tidings/internal/catalog"
+	"github.com/tidings/tidings/internal/config"
 	"github.com/tidings/tidings/internal/consent"
 	"github.com/tidings/tidings/internal/content"
 	"github.com/tidings/tidings/internal/delivery"
 	"github.com/tidings/tidings/internal/directory"
 	"github.com/tidings/tidings/internal/imports"
+	"github.com/tidings/tidings/internal/inbox"
 	"github.com/tidings/tidings/internal/notify"
+	"github.com/tidings/tidings/internal/preferences"
 	"github.com/tidings/tidings/internal/provider/preview"
+	"github.com/tidings/tidings/internal/realtime"
+	"github.com/tidings/tidings/internal/widget"
 	"github.com/tidings/tidings/internal/work"
 )
 
@@ -29,6 +36,7 @@ type Options struct {
 	Routes delivery.Routes
 	// PublicURL begins the links that recipients get. It has no slash at its end.
 	PublicURL string
+	Inbox     config.Inbox
 	Policy    delivery.Policy
 	// Lease is how long the work of a process that died stays untouched.
 	Lease time.Duration
@@ -52,11 +60,26 @@ func New(ctx context.Context, b *Backends, o Options) (*App, error) {
 			From: mail.Address{Address: "preview@tidings.invalid"}, Concurrency: 16, Provider: mailbox,
 		}}
 	}
-	links, err := consent.OpenLinks(ctx, b.Consent, o.PublicURL)
+	linkKey, linkErr := b.DB.Secret(ctx, "links")
+	cursorKey, err := b.DB.Secret(ctx, "inbox-cursors")
+	if err = cmp.Or(linkErr, err); err != nil {
+		return nil, err
+	}
+	links, err := consent.NewLinks(linkKey, o.PublicURL)
 	if err != nil {
 		return nil, err
 	}
 	people, types, frozen := directory.New(b.Directory), catalog.New(b.Catalog, b.Directory), content.NewStore(b.Blobs, links)
+	tokens, err := tokensOf(ctx, b, o, people)
+	if err != nil {
+		return nil, err
+	}
+	choices := &consent.Service{Store: b.Consent, People: b.Directory, Catalog: types, Links: links}
+	inboxes := &inbox.Service{
+		Store: b.Inbox, Banners: b.Banners, Blobs: b.Blobs, Files: frozen, People: b.Directory, Consent: choices,
+		Hub: realtime.NewHub(retentionOf(o.Inbox)), Revision: b.DB.Revision, CursorKey: cursorKey,
+	}
+	people.LoginsChanged = inboxes.LoginsChanged
 	ready := work.NewList(b.Ready, b.Queue, o.Lease, o.Log)
 	holds := &delivery.Holds{Store: b.Holds, Units: people, Types: types, Routes: o.Routes, Ready: ready}
 	campaigns := &campaign.Service{Campaigns: b.Campaigns}
@@ -65,7 +88,7 @@ func New(ctx context.Context, b *Backends, o Options) (*App, error) {
 		Ready: ready, Routes: o.Routes, Recount: campaigns.Recount, Policy: o.Policy, Log: o.Log,
 	}
 	distributor := &delivery.Distributor{
-		Store: b.Messages, Content: frozen, Catalog: types, People: b.Directory, Ready: ready, Routes: o.Routes, Tracker: tracker,
+		Store: b.Messages, Content: frozen, Catalog: types, People: b.Directory, Ready: ready, Routes: o.Routes, Tracker: tracker, Inbox: inboxes,
 		Gates: []delivery.Gate{
 			campaign.Gate{Campaigns: b.Campaigns}, holds, delivery.RecipientGate{People: b.Directory}, delivery.ConsentGate{Consent: b.Consent},
 		},
@@ -74,17 +97,22 @@ func New(ctx context.Context, b *Backends, o Options) (*App, error) {
 	tracker.Suspend = distributor.Suspend
 	pipeline := &notify.Pipeline{
 		Store: b.Notifications, Messages: b.Messages, Content: frozen, Catalog: types, People: b.Directory,
-		Ready: ready, Forecast: distributor, Log: o.Log,
+		Ready: ready, Forecast: distributor, Rollout: notify.Rollout{Off: !o.Inbox.StaffRollout.Enabled, Allow: o.Inbox.StaffRollout.Allow}, Log: o.Log,
 	}
-	messages := &delivery.Messages{Store: b.Messages, Receipts: b.Receipts, Content: frozen, Catalog: types, Ready: ready, Recount: campaigns.Recount}
+	messages := &delivery.Messages{Store: b.Messages, Inbox: b.Inbox, Receipts: b.Receipts, Content: frozen, Catalog: types, Ready: ready, Recount: campaigns.Recount}
 	campaigns.Pipeline, campaigns.Operator = pipeline, messages
 	a := &App{backends: b, ready: ready, distributor: distributor, Services: api.Services{
 		Keys: access.NewKeys(b.DB.Keys(), people, o.AdminKey), Directory: people, Catalog: types, Notifications: pipeline,
 		Campaigns: campaigns, Imports: &imports.Service{Store: b.Imports, People: b.Directory, Blobs: b.Blobs, Ready: ready},
-		Consent: &consent.Service{Store: b.Consent, People: b.Directory, Catalog: types, Links: links},
+		Consent: choices, Inbox: inboxes, Tokens: tokens, AllowedOrigins: o.Inbox.AllowedOrigins,
 		Tracker: tracker, Ledger: &delivery.Ledger{Store: b.Ledger, People: b.Directory},
 		Messages: messages, Holds: holds, Providers: distributor.Providers, Preview: mailbox, Refresh: b.DB.Refresh, Ready: b.DB.Ping, Log: o.Log,
 	}}
+	hosted := &preferences.Page{Consent: choices, Refresh: b.DB.Refresh, Log: o.Log}
+	a.Pages = map[string]http.Handler{
+		"GET " + consent.PagePath + "{token...}": hosted, "POST " + consent.PagePath + "{token...}": hosted,
+		"GET " + widget.Path: widget.Files(o.Inbox.AllowedOrigins),
+	}
 	ready.Handle(work.Schedule, a.refreshed(pipeline.Schedule))
 	ready.Handle(work.Generate, pipeline.Generate)
 	ready.Handle(work.Deliver, a.refreshed(distributor.Handle))
@@ -110,10 +138,18 @@ func (a *App) refreshed(handler work.Handler) work.Handler {
 func (a *App) Start(ctx context.Context) (wait func() error) {
 	const refreshEvery = 500 * time.Millisecond
 	ctx, stop := context.WithCancel(ctx)
+	// Events outlast the work, whose last ones must still go out.
+	eventsCtx, stopEvents := context.WithCancel(context.WithoutCancel(ctx))
+	waitForEvents := func() {}
+	if a.backends.Events != nil {
+		waitForEvents = a.Inbox.Hub.Share(eventsCtx, a.backends.Events, a.Log)
+	}
+	context.AfterFunc(ctx, a.Inbox.Hub.Stop)
 	waitForSenders := a.distributor.Start(ctx)
 	var background sync.WaitGroup
 	var err error
 	background.Go(func() { a.Notifications.KeepRepairing(ctx, a.backends.DB) })
+	background.Go(func() { a.Inbox.KeepUp(ctx, a.backends.DB, a.Log) })
 	background.Go(func() {
 		// So that a hold placed elsewhere also stops messages that are already queued here.
 		for work.Pause(ctx, refreshEvery) {
@@ -127,6 +163,8 @@ func (a *App) Start(ctx context.Context) (wait func() error) {
 	return func() error {
 		background.Wait()
 		waitForSenders()
+		stopEvents()
+		waitForEvents()
 		return err
 	}
 }

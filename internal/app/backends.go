@@ -11,9 +11,11 @@ import (
 	"github.com/tidings/tidings/internal/delivery"
 	"github.com/tidings/tidings/internal/directory"
 	"github.com/tidings/tidings/internal/imports"
+	"github.com/tidings/tidings/internal/inbox"
 	"github.com/tidings/tidings/internal/notify"
 	"github.com/tidings/tidings/internal/queue"
 	"github.com/tidings/tidings/internal/queue/river"
+	"github.com/tidings/tidings/internal/realtime"
 	"github.com/tidings/tidings/internal/store/sqldb"
 	"github.com/tidings/tidings/internal/work"
 )
@@ -32,8 +34,12 @@ type Backends struct {
 	Receipts      delivery.ReceiptStore
 	Ledger        delivery.LedgerStore
 	Consent       consent.Store
-	Blobs         blob.Store
-	Queue         queue.Queue
+	Inbox         inbox.Store
+	Banners       inbox.BannerStore
+	// Events is nil in a process that shares its realtime events with no other.
+	Events realtime.Log
+	Blobs  blob.Store
+	Queue  queue.Queue
 
 	closeQueue func()
 }
@@ -66,7 +72,7 @@ func OpenBackends(ctx context.Context, databaseURL, dataFolder string, log *slog
 func backendsOn(db *sqldb.DB, q queue.Queue, closeQueue func()) *Backends {
 	return &Backends{
 		DB: db, Directory: db.Directory(), Catalog: db.Catalog(), Holds: db.Holds(), Campaigns: db.Campaigns(), Imports: db.Imports(), Ready: db.Ready(),
-		Receipts: db.Receipts(), Ledger: db.Ledger(), Consent: db.Consent(),
+		Receipts: db.Receipts(), Ledger: db.Ledger(), Consent: db.Consent(), Inbox: db.Inbox(), Banners: db.Banners(),
 		Notifications: db.Notifications(), Messages: db.Messages(), Blobs: db.Blobs(), Queue: q, closeQueue: closeQueue,
 	}
 }

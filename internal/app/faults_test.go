@@ -14,6 +14,7 @@ import (
 	"github.com/tidings/tidings/internal/delivery"
 	"github.com/tidings/tidings/internal/directory"
 	"github.com/tidings/tidings/internal/imports"
+	"github.com/tidings/tidings/internal/inbox"
 	"github.com/tidings/tidings/internal/notify"
 	"github.com/tidings/tidings/internal/queue"
 	"github.com/tidings/tidings/internal/work"
@@ -80,6 +81,7 @@ func (in *injector) wrap(b *app.Backends) {
 	b.Notifications, b.Messages = faultyNotifications{b.Notifications, in}, faultyMessages{b.Messages, in}
 	b.Directory, b.Catalog, b.Holds = faultyDirectory{b.Directory, in}, faultyCatalog{b.Catalog, in}, faultyHolds{b.Holds, in}
 	b.Campaigns, b.Imports = faultyCampaigns{b.Campaigns, in}, faultyImports{b.Imports, in}
+	b.Inbox = faultyInbox{b.Inbox, in}
 	b.Ledger, b.Receipts, b.Consent = faultyLedger{b.Ledger, in}, faultyReceipts{b.Receipts, in}, faultyConsent{b.Consent, in}
 }
 
@@ -302,4 +304,21 @@ func (s faultyConsent) Suppress(ctx context.Context, all []consent.Suppression) 
 
 func (s faultyConsent) SuppressionsOf(ctx context.Context, addresses []string) ([]consent.Suppression, error) {
 	return through(s.in, "Consent.SuppressionsOf", func() ([]consent.Suppression, error) { return s.Store.SuppressionsOf(ctx, addresses) })
+}
+
+type faultyInbox struct {
+	inbox.Store
+	in *injector
+}
+
+func (s faultyInbox) Ensure(ctx context.Context, messages []*inbox.Message) ([]inbox.Ensured, error) {
+	return through(s.in, "Inbox.Ensure", func() ([]inbox.Ensured, error) { return s.Store.Ensure(ctx, messages) })
+}
+
+func (s faultyInbox) Legacy(ctx context.Context, unit string, sources []string) ([]*inbox.Message, error) {
+	return through(s.in, "Inbox.Legacy", func() ([]*inbox.Message, error) { return s.Store.Legacy(ctx, unit, sources) })
+}
+
+func (s faultyBlobs) Keep(ctx context.Context, blobs []blob.Blob) error {
+	return s.in.do("Blobs.Keep", func() error { return s.Store.Keep(ctx, blobs) })
 }

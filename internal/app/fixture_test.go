@@ -15,6 +15,7 @@ import (
 	"github.com/tidings/tidings/internal/api"
 	"github.com/tidings/tidings/internal/app"
 	"github.com/tidings/tidings/internal/catalog"
+	"github.com/tidings/tidings/internal/config"
 	"github.com/tidings/tidings/internal/delivery"
 	"github.com/tidings/tidings/internal/provider/smtp"
 	"github.com/tidings/tidings/internal/testkit/apitest"
@@ -37,6 +38,8 @@ type fixture struct {
 
 type setup struct {
 	smtp smtptest.Options
+	// database is a PostgreSQL URL, or empty for SQLite.
+	database string
 	// adjust may replace backends and options before they are wired.
 	adjust func(b *app.Backends, o *app.Options)
 }
@@ -54,7 +57,7 @@ func start(t *testing.T, s setup) *fixture {
 	t.Parallel()
 	f := &fixture{t: t, mail: smtptest.Start(t, s.smtp)}
 	var err error
-	if f.backends, err = app.OpenBackends(t.Context(), "", t.TempDir(), nil); err != nil {
+	if f.backends, err = app.OpenBackends(t.Context(), s.database, t.TempDir(), slog.New(slog.DiscardHandler)); err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() {
@@ -76,7 +79,7 @@ func (f *fixture) run(adjust func(*app.Backends, *app.Options)) {
 	server := httptest.NewUnstartedServer(nil)
 	server.URL = "http://" + server.Listener.Addr().String()
 	backends, options := *f.backends, app.Options{
-		AdminKey: "admin", PublicURL: server.URL, Routes: delivery.Routes{routeTo("mail", f.mail)}, Lease: time.Second,
+		Inbox: config.Default().Inbox, AdminKey: "admin", PublicURL: server.URL, Routes: delivery.Routes{routeTo("mail", f.mail)}, Lease: time.Second,
 		Policy: delivery.Policy{ClaimLease: time.Minute, RetryBackoff: 20 * time.Millisecond, GiveUpAfter: time.Hour},
 		Log:    slog.New(slog.NewTextHandler(f.t.Output(), nil)),
 	}
@@ -92,8 +95,8 @@ func (f *fixture) run(adjust func(*app.Backends, *app.Options)) {
 	server.Start()
 	wait := f.app.Start(ctx)
 	f.stop = sync.OnceFunc(func() {
-		server.Close()
 		cancel()
+		server.Close()
 		if err := wait(); err != nil {
 			f.t.Error(err)
 		}

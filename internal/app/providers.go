@@ -55,8 +55,8 @@ func routesOf(c config.Config, listenerURL string) (delivery.Routes, error) {
 
 // warnOfGaps tells of what a configuration leaves out that real sending needs.
 func warnOfGaps(c config.Config, log *slog.Logger) {
-	if c.Inbox != nil || c.Redis != "" {
-		log.Warn("inbox and redis have no effect: this version has no in-app inbox")
+	if length := len(c.Inbox.JWTSecret); length > 0 && length < 32 {
+		log.Warn("inbox.jwtSecret is short enough to be guessed from a token; use 32 random characters or more")
 	}
 	if c.PublicURL == "" && len(c.Providers) > 0 {
 		log.Warn("set publicUrl: without it, unsubscribe links lead to this machine's own address, and Twilio cannot call back")

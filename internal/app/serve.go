@@ -19,6 +19,7 @@ import (
 	"github.com/tidings/tidings/internal/delivery"
 	"github.com/tidings/tidings/internal/demo"
 	"github.com/tidings/tidings/internal/page"
+	"github.com/tidings/tidings/internal/realtime/redis"
 	"github.com/tidings/tidings/internal/work"
 )
 
@@ -53,9 +54,17 @@ func (s Server) Serve(ctx context.Context) (err error) {
 		return err
 	}
 	defer func() { err = cmp.Or(err, backends.Close()) }()
+	if s.Config.Redis != "" {
+		stream, err := redis.Open(s.Config.Redis, cmp.Or(s.Config.Environment, "default"), retentionOf(s.Config.Inbox))
+		if err != nil {
+			return fmt.Errorf("redis: %w", err)
+		}
+		defer stream.Close()
+		backends.Events = stream
+	}
 	d := s.Config.Delivery
 	a, err := New(ctx, backends, Options{
-		AdminKey: s.Config.AdminKey, Routes: routes, PublicURL: cmp.Or(s.Config.PublicURL, url), Lease: work.DefaultLease, Log: log,
+		AdminKey: s.Config.AdminKey, Routes: routes, PublicURL: cmp.Or(s.Config.PublicURL, url), Inbox: s.Config.Inbox, Lease: work.DefaultLease, Log: log,
 		Policy: delivery.Policy{ClaimLease: time.Duration(d.ClaimLease), RetryBackoff: time.Duration(d.RetryBackoff), GiveUpAfter: time.Duration(d.GiveUpAfter)},
 	})
 	if err != nil {
@@ -65,9 +74,10 @@ func (s Server) Serve(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	s.Started(url, newKey)
-	log.Info("listening", "address", listener.Addr().String(), "providers", len(routes))
-	return a.serve(ctx, listener)
+	return a.serve(ctx, listener, func() {
+		s.Started(url, newKey)
+		log.Info("listening", "address", listener.Addr().String(), "providers", len(routes))
+	})
 }
 
 // prepare loads the demo and the catalog, and makes a key if nobody could call the server without one.
@@ -76,6 +86,7 @@ func (s Server) prepare(ctx context.Context, a *App) (newKey string, err error) 
 		if err := demo.Load(ctx, a.Directory, a.Catalog); err != nil {
 			return "", fmt.Errorf("loading the demo: %w", err)
 		}
+		a.Pages[demo.PortalPath] = demo.Portal(a.Tokens, a.Notifications)
 	}
 	if folder := s.Config.Catalog; folder != "" {
 		bundle, err := ReadCatalog(folder)
@@ -102,10 +113,11 @@ func ReadCatalog(folder string) (catalog.Bundle, error) {
 	return catalog.ReadFolder(os.DirFS(folder), folder)
 }
 
-func (a *App) serve(ctx context.Context, listener net.Listener) error {
+func (a *App) serve(ctx context.Context, listener net.Listener, started func()) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	wait := a.Start(ctx)
+	started()
 	go a.manageMemory(ctx)
 	server := &http.Server{
 		Handler: api.New(a.Services), ErrorLog: slog.NewLogLogger(a.Log.Handler(), slog.LevelWarn),

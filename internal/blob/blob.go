@@ -1,7 +1,10 @@
-// Package blob is where content too large for a record is kept: frozen plans and attachments.
+// Package blob is where content too large for a record is kept: frozen plans, attachments and inbox bodies.
 package blob
 
-import "context"
+import (
+	"context"
+	"time"
+)
 
 // Blob is named content.
 type Blob struct {
@@ -19,4 +22,11 @@ type Store interface {
 	Overwrite(ctx context.Context, b Blob) error
 	// Delete succeeds for names that are absent.
 	Delete(ctx context.Context, names []string) error
+
+	// Keep ensures blobs that are named by their content, and so shared, and notes that each is relied on now.
+	Keep(ctx context.Context, blobs []Blob) error
+	// DeleteUnkept deletes each blob unless it was kept since a time.
+	DeleteUnkept(ctx context.Context, names []string, since time.Time) error
+	// Names returns, in order, the first that begin with a prefix and come after a name. What follows the prefix must be letters and digits.
+	Names(ctx context.Context, prefix, after string, limit int) ([]string, error)
 }

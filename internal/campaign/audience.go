@@ -2,6 +2,7 @@ package campaign
 
 import (
 	"context"
+	"slices"
 
 	"github.com/tidings/tidings/internal/catalog"
 	"github.com/tidings/tidings/internal/content"
@@ -13,16 +14,16 @@ import (
 // audience yields a campaign's targets by kind and id, a chunk at a time, in little memory.
 type audience struct {
 	*Campaign
-	people directory.Store
-	plan   content.Plan
-	chosen []content.Target
-	last   directory.Ref
-	taken  *destinations // nil when people who share a destination each get a message
+	pipeline *notify.Pipeline
+	plan     content.Plan
+	chosen   []content.Target
+	last     directory.Ref
+	taken    *destinations // nil when people who share a destination each get a message
 }
 
 // openAudience drafts the plan as the directory and the layouts would have it now.
 func (s *Service) openAudience(ctx context.Context, c *Campaign) (*audience, error) {
-	a := &audience{Campaign: c, people: s.People}
+	a := &audience{Campaign: c, pipeline: s.Pipeline}
 	if c.Dedupe == "address" {
 		a.taken = newDestinations()
 	}
@@ -44,7 +45,7 @@ func (s *Service) draftPlan(ctx context.Context, c *Campaign) (content.Plan, err
 	}
 	plan, err := s.PlanFor(ctx, c.BusinessUnit, c.Site)
 	if err == nil {
-		plan.Campaign, plan.Payload, plan.Attachments = c.ID, c.Texts, c.Attachments
+		plan.Campaign, plan.Payload, plan.Attachments, plan.At = c.ID, c.Texts, c.Attachments, c.BegunAt
 		plan.Templates, err = s.Catalog.PinLoose(ctx, c.BusinessUnit, &texts.Templates)
 	}
 	return plan, err
@@ -52,7 +53,7 @@ func (s *Service) draftPlan(ctx context.Context, c *Campaign) (content.Plan, err
 
 // next returns the chunk that follows those seen so far.
 func (a *audience) next(ctx context.Context, index int) (*content.Chunk, error) {
-	members, err := a.people.Members(ctx, a.BusinessUnit, a.Groups, a.last, content.ChunkSize)
+	members, err := a.pipeline.People.Members(ctx, a.BusinessUnit, a.Groups, a.last, content.ChunkSize)
 	if err != nil {
 		return nil, err
 	}
@@ -69,12 +70,24 @@ func (a *audience) next(ctx context.Context, index int) (*content.Chunk, error) 
 			}
 			members = members[1:]
 		}
-		t.Duplicates = a.take(&t)
 		chunk.Targets = append(chunk.Targets, t)
+	}
+	if err := a.findOwners(ctx, chunk.Targets); err != nil {
+		return nil, err
+	}
+	for i := range chunk.Targets {
+		chunk.Targets[i].Duplicates = a.take(&chunk.Targets[i])
 	}
 	chunk.More = len(chunk.Targets) == content.ChunkSize
 	a.goPast(chunk)
 	return chunk, nil
+}
+
+func (a *audience) findOwners(ctx context.Context, targets []content.Target) error {
+	if !slices.Contains(a.Channels, catalog.InApp) {
+		return nil
+	}
+	return a.pipeline.FindOwners(ctx, a.BusinessUnit, targets)
 }
 
 func targetOf(m *directory.Member) content.Target {
@@ -105,7 +118,7 @@ func (a *audience) goPast(chunk *content.Chunk) {
 // take notes a target's destinations, and returns the channels on which someone else has it already.
 func (a *audience) take(t *content.Target) (duplicates []catalog.Channel) {
 	for _, channel := range a.Channels {
-		if to, reason, _ := notify.Destination(t, channel, a.plan.Unit.Region); a.taken != nil && reason == "" && !a.taken.add(to) {
+		if to, reason, _ := notify.Destination(t, channel, &a.plan); a.taken != nil && reason == "" && !a.taken.add(channel.Fold(to)) {
 			duplicates = append(duplicates, channel)
 		}
 	}

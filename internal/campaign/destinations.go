@@ -3,7 +3,6 @@ package campaign
 import (
 	"hash/maphash"
 	"slices"
-	"strings"
 )
 
 // destinations is a set of addresses in about ten bytes each, where a map would take a hundred.
@@ -15,9 +14,9 @@ type destinations struct {
 
 func newDestinations() *destinations { return &destinations{seed: maphash.MakeSeed()} }
 
-// add reports whether the address is new. Letter case does not matter.
+// add reports whether the address is new.
 func (d *destinations) add(address string) bool {
-	hash := maphash.String(d.seed, strings.ToLower(address))
+	hash := maphash.String(d.seed, address)
 	shard := &d.shards[hash%uint64(len(d.shards))]
 	place, present := slices.BinarySearch(*shard, hash)
 	if present {

@@ -94,7 +94,7 @@ func (s *Service) sample(ctx context.Context, c *Campaign, as directory.Ref) (co
 		return people.plan, nil, err
 	}
 	if i := slices.IndexFunc(candidates, func(t content.Target) bool { return t.Skip == "" }); i >= 0 {
-		return people.plan, &candidates[i], nil
+		return people.plan, &candidates[i], people.findOwners(ctx, candidates[i:i+1])
 	} else if as.ID != "" {
 		return people.plan, nil, problem.Invalid("", "%s is not an active recipient of this business unit", as.OrAccount())
 	}
@@ -118,8 +118,11 @@ func (s *Service) Test(ctx context.Context, who access.Principal, id string, tri
 		return notify.Summary{}, problem.Within("as", err)
 	}
 	chunk, source := &content.Chunk{Plan: plan}, content.Source{Type: "campaign-test", ID: id}
-	chunk.Plan.Notification = key.New()
-	if chunk.Targets, err = s.Targets(ctx, &plan, source, trial.To); err != nil {
+	chunk.Plan.Notification, chunk.Plan.At = key.New(), plan.FrozenAt
+	if chunk.Targets, err = s.Targets(ctx, &plan, source, trial.To); err == nil {
+		err = s.FindOwners(ctx, c.BusinessUnit, chunk.Targets)
+	}
+	if err != nil {
 		return notify.Summary{}, err
 	}
 	for i := range chunk.Targets {

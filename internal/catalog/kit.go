@@ -222,8 +222,11 @@ func (k *Kit) renderer(channel Channel, texts Channels) func(*render.Scope) (ren
 				return render.Output{Text: body}, err
 			}
 		}
-	default:
-		err = fmt.Errorf("%s messages cannot be rendered", channel)
+	case InApp:
+		var inApp func(*render.Scope) (render.Output, error)
+		if inApp, err = texts.InApp.compile(); err == nil {
+			return inApp
+		}
 	}
 	return func(*render.Scope) (render.Output, error) {
 		return render.Output{}, &render.Failure{Kind: render.Broken, Message: err.Error()}

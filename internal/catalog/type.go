@@ -3,6 +3,8 @@
 package catalog
 
 import (
+	"strings"
+
 	"github.com/tidings/tidings/internal/directory"
 	"github.com/tidings/tidings/internal/input"
 )
@@ -16,6 +18,14 @@ const (
 	SMS   Channel = "sms"
 	InApp Channel = "inApp"
 )
+
+// Fold spells an address so that equal destinations are equal. The id in an inbox's name keeps its case.
+func (c Channel) Fold(address string) string {
+	if c == InApp {
+		return address
+	}
+	return strings.ToLower(address)
+}
 
 // Type is a kind of notification.
 type Type struct {
@@ -92,10 +102,11 @@ type SMSTemplate struct {
 
 // InAppTemplate is the texts of an inbox message.
 type InAppTemplate struct {
-	Title     string `json:"title" required:"true"`
-	Markdown  string `json:"markdown,omitempty"`
-	HTML      string `json:"html,omitempty"`
-	ActionURL string `json:"actionUrl,omitempty"`
+	Title      string `json:"title" required:"true"`
+	Markdown   string `json:"markdown,omitempty"`
+	HTML       string `json:"html,omitempty"`
+	ActionURL  string `json:"actionUrl,omitempty"`
+	AllowReply bool   `json:"allowReply,omitempty" doc:"The owner may answer once. It is read from channels, not from a translation or an override."`
 }
 
 // Layout is the HTML around an email's body.

@@ -114,7 +114,9 @@ func (c Channels) validate() error {
 		compile("sms.text", c.SMS.Text)
 	}
 	if c.InApp != nil {
-		errs = append(errs, problem.Within("inApp", checkBody(c.InApp.Markdown, c.InApp.HTML, "")))
+		if c.InApp.Markdown+c.InApp.HTML != "" { // a title may stand alone
+			errs = append(errs, problem.Within("inApp", checkBody(c.InApp.Markdown, c.InApp.HTML, "")))
+		}
 		compile("inApp.title", c.InApp.Title)
 		compile("inApp.markdown", c.InApp.Markdown)
 		compile("inApp.html", c.InApp.HTML)
@@ -133,6 +135,18 @@ func (e *EmailTemplate) validate() error {
 
 func (e *EmailTemplate) compile(layout string) (*render.Email, error) {
 	return render.CompileEmail(render.EmailSource{Subject: e.Subject, Markdown: e.Markdown, HTML: e.HTML, Text: e.Text, Layout: layout})
+}
+
+func (t *InAppTemplate) compile() (func(*render.Scope) (render.Output, error), error) {
+	body, bodyErr := render.CompileEmail(render.EmailSource{Subject: t.Title, Markdown: t.Markdown, HTML: t.HTML})
+	link, err := render.Compile("actionUrl", t.ActionURL)
+	return func(scope *render.Scope) (render.Output, error) {
+		out, err := body.Render(scope)
+		if err == nil {
+			out.ActionURL, err = link.Text(scope)
+		}
+		return out, err
+	}, cmp.Or(bodyErr, err)
 }
 
 func checkBody(markdown, html, text string) error {

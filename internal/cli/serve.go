@@ -44,6 +44,6 @@ func (c *serveCommand) welcome(settings config.Config, url, newKey string) {
 		fmt.Printf("\nSet TIDINGS_KEY to the adminKey of your configuration, and:\n\n  export TIDINGS_URL=%s\n\n", url)
 	}
 	if c.Demo {
-		fmt.Print(demo.Tour(invocation()))
+		fmt.Print(demo.Tour(invocation(), url))
 	}
 }

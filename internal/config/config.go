@@ -28,9 +28,8 @@ type Config struct {
 	Log         Log        `json:"log"`
 	Delivery    Delivery   `json:"delivery"`
 	Providers   []Provider `json:"providers" maxItems:"1000"`
-	// Inbox and Redis are read so that one file can serve this version and later ones. The server warns of them.
-	Inbox input.Object `json:"inbox"`
-	Redis string       `json:"redis"`
+	Inbox       Inbox      `json:"inbox"`
+	Redis       string     `json:"redis"`
 }
 
 // Log says what is logged, and how.
@@ -50,6 +49,7 @@ type Delivery struct {
 func Default() Config {
 	return Config{
 		Listen: "127.0.0.1:8080",
+		Inbox:  Inbox{StaffRollout: StaffRollout{Enabled: true}, Stream: Stream{MaxAge: input.Duration(24 * time.Hour), MaxEntries: 100_000}},
 		Log:    Log{Level: "info", Format: "text"},
 		Delivery: Delivery{
 			ClaimLease:   input.Duration(2 * time.Minute),
@@ -99,6 +99,7 @@ func (c *Config) complete(folder string) error {
 	}
 	c.Catalog = within(folder, c.Catalog)
 	err := cmp.Or(
+		problem.Within("inbox", c.Inbox.complete()),
 		atLeast("delivery.claimLease", c.Delivery.ClaimLease, 100*time.Millisecond),
 		atLeast("delivery.retryBackoff", c.Delivery.RetryBackoff, time.Millisecond),
 		atLeast("delivery.giveUpAfter", c.Delivery.GiveUpAfter, time.Millisecond),

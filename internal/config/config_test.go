@@ -74,7 +74,7 @@ func TestEnvironment(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			if p := c.Providers[0]; c.AdminKey != "a-"+secret+"-2525" || c.Inbox["jwtSecret"] != secret || p.Password != secret || p.Port != 2525 {
+			if p := c.Providers[0]; c.AdminKey != "a-"+secret+"-2525" || c.Inbox.JWTSecret != secret || p.Password != secret || p.Port != 2525 {
 				t.Errorf("got %+v", c)
 			}
 		})
@@ -111,6 +111,8 @@ func TestRefusals(t *testing.T) {
 		{"SMS sender", "providers: [{name: a, kind: twilio, accountSid: AC1, authToken: t, from: '+1202'}]", "providers[0].from: must be a number"},
 		{"no token", "providers: [{name: a, kind: twilio, accountSid: AC1, from: Sunny}]", "providers[0].authToken: is required"},
 		{"half a DKIM", provider("host: a, dkim: {domain: example.com}"), "providers[0].dkim.selector: is required"},
+		{"origin with a path", "inbox: {allowedOrigins: ['https://a.example/app']}", "inbox.allowedOrigins[0]: must be a scheme and one host"},
+		{"JWKS", "inbox: {jwksUrl: keys.json}", "inbox.jwksUrl: must be a URL"},
 		{"large file", strings.Repeat("#", 1<<20+1), "larger than 1 MiB"},
 	} {
 		t.Run(c.name, func(t *testing.T) {

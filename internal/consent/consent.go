@@ -11,7 +11,7 @@ import (
 	"github.com/tidings/tidings/internal/page"
 )
 
-// Store keeps suppressions and opt-outs. Addresses come to it in lower case.
+// Store keeps suppressions and opt-outs. Addresses come to it folded.
 type Store interface {
 	// Suppress adds those whose id is not taken.
 	Suppress(ctx context.Context, all []Suppression) error
@@ -27,9 +27,6 @@ type Store interface {
 	Choose(ctx context.Context, in, out []OptOut) error
 	// OptOuts returns a business unit's that name any of the recipients or addresses. One may come twice.
 	OptOuts(ctx context.Context, unit string, recipients []directory.Ref, addresses []string) ([]OptOut, error)
-
-	// EnsureLinkKey stores the key if there is none, and returns the one that stands.
-	EnsureLinkKey(ctx context.Context, key []byte) ([]byte, error)
 }
 
 // Service checks every read and write against the caller's reach.

@@ -2,13 +2,10 @@ package consent
 
 import (
 	"bytes"
-	"context"
 	"crypto/aes"
 	"crypto/cipher"
-	"crypto/rand"
 	"crypto/sha256"
 	"encoding/base64"
-	"strings"
 
 	"github.com/tidings/tidings/internal/catalog"
 	"github.com/tidings/tidings/internal/directory"
@@ -33,18 +30,8 @@ type Links struct {
 	nonceKey []byte
 }
 
-// OpenLinks loads the installation's key, which it makes the first time.
-func OpenLinks(ctx context.Context, store Store, publicURL string) (*Links, error) {
-	fresh := make([]byte, 2*keyBytes)
-	rand.Read(fresh)
-	key, err := store.EnsureLinkKey(ctx, fresh)
-	if err != nil {
-		return nil, err
-	}
-	return newLinks(key, publicURL)
-}
-
-func newLinks(key []byte, publicURL string) (*Links, error) {
+// NewLinks takes a key of 64 random bytes.
+func NewLinks(key []byte, publicURL string) (*Links, error) {
 	block, err := aes.NewCipher(key[:keyBytes])
 	if err != nil {
 		return nil, err
@@ -56,7 +43,7 @@ func newLinks(key []byte, publicURL string) (*Links, error) {
 // URL returns the link that offers an opt-out. It is always the same, so that a message can be shown as it was sent.
 func (l *Links) URL(o OptOut) string {
 	keyed := append(make([]byte, 0, 256), l.nonceKey...)
-	for _, field := range [...]string{o.BusinessUnit, string(o.Recipient.Kind), o.Recipient.ID, strings.ToLower(o.Address), o.Category, string(o.Channel)} {
+	for _, field := range [...]string{o.BusinessUnit, string(o.Recipient.Kind), o.Recipient.ID, o.Channel.Fold(o.Address), o.Category, string(o.Channel)} {
 		keyed = append(append(keyed, field...), 0) // no field has control characters
 	}
 	// Only equal contents share a nonce, and they give equal tokens.

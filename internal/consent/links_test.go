@@ -14,7 +14,7 @@ var offer = OptOut{
 }
 
 func linksWith(t *testing.T, filler byte) *Links {
-	links, err := newLinks(bytes.Repeat([]byte{filler}, 2*keyBytes), "https://example.com")
+	links, err := NewLinks(bytes.Repeat([]byte{filler}, 2*keyBytes), "https://example.com")
 	if err != nil {
 		t.Fatal(err)
 	}

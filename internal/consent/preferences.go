@@ -85,6 +85,9 @@ func (s *Service) personOf(ctx context.Context, o OptOut) (*Person, error) {
 	stored, err := s.People.Recipients(ctx, []directory.Ref{o.Recipient})
 	if r := stored[o.Recipient]; r.In(unit.ID) {
 		p.Locale, p.Addresses[catalog.Email], p.Addresses[catalog.SMS] = cmp.Or(r.Locale, p.Locale), strings.ToLower(r.Email), r.Phone
+		if r.IsOwner() {
+			p.Addresses[catalog.InApp] = o.Recipient.Inbox()
+		}
 	} else {
 		// Someone who is known by an address alone has it as their id.
 		p.Addresses[catalog.Email], _ = address.Email(strings.ToLower(o.Recipient.ID))
@@ -124,6 +127,11 @@ func (s *Service) Preferences(ctx context.Context, p *Person) ([]Preference, err
 			enabled[o.Topic] = false
 		}
 	}
+	return Sorted(enabled), err
+}
+
+// Sorted lists answers by category and channel.
+func Sorted(enabled map[Topic]bool) []Preference {
 	all := make([]Preference, 0, len(enabled))
 	for topic, on := range enabled {
 		all = append(all, Preference{topic, on})
@@ -131,7 +139,7 @@ func (s *Service) Preferences(ctx context.Context, p *Person) ([]Preference, err
 	slices.SortFunc(all, func(a, b Preference) int {
 		return cmp.Or(cmp.Compare(a.Category, b.Category), cmp.Compare(a.Channel, b.Channel))
 	})
-	return all, err
+	return all
 }
 
 // Choose stores a person's answers. Topics that it leaves out stay, and of two answers on one, the later stands.

@@ -56,6 +56,8 @@ type Plan struct {
 	Attachments []Attachment     `json:"attachments,omitempty"`
 	Sensitive   bool             `json:"sensitive,omitempty"`
 	FrozenAt    time.Time        `json:"frozenAt"`
+	// At is when its cause happened or fell due, which places its messages in inboxes.
+	At time.Time `json:"at,omitzero"`
 }
 
 // FileOwner returns the id under which the attachments are stored.
@@ -76,6 +78,9 @@ type Target struct {
 	Attributes  json.RawMessage `json:"attributes,omitempty"`
 	Data        input.Object    `json:"data,omitempty"`
 	Attachments []Attachment    `json:"attachments,omitempty"`
+	// Owner has the inbox that its in-app message goes to. Without one, NoOwner says why.
+	Owner   directory.Ref `json:"owner,omitzero"`
+	NoOwner string        `json:"noOwner,omitempty"`
 	// Skip is the reason, if any, why this person gets nothing.
 	Skip string `json:"skip,omitempty"`
 	// Duplicates are the channels on which an earlier target has the same destination.
@@ -90,7 +95,7 @@ func (t *Target) Address(channel catalog.Channel) string {
 	case catalog.SMS:
 		return t.Phone
 	}
-	return ""
+	return t.Owner.Inbox()
 }
 
 // TargetOf returns a stored recipient as a target.

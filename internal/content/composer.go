@@ -111,9 +111,9 @@ func (c *Composer) lookupFor(target *Target, unsubscribeURL string) func(name st
 	}
 }
 
-// Attachments lists the files of one message. Only email has any.
+// Attachments lists the files of one message. An SMS has none.
 func (c *Composer) Attachments(position int, channel catalog.Channel) []Attachment {
-	if channel != catalog.Email {
+	if channel == catalog.SMS {
 		return nil
 	}
 	return slices.Concat(c.Plan.Attachments, c.Targets[position].Attachments)

@@ -3,7 +3,6 @@ package delivery
 import (
 	"context"
 	"slices"
-	"strings"
 
 	"github.com/tidings/tidings/internal/consent"
 	"github.com/tidings/tidings/internal/directory"
@@ -18,7 +17,7 @@ type ConsentGate struct {
 func (g ConsentGate) Check(ctx context.Context, candidates []*Candidate) error {
 	addresses := make([]string, len(candidates))
 	for i, c := range candidates {
-		addresses[i] = strings.ToLower(c.Address)
+		addresses[i] = c.Channel.Fold(c.Address)
 	}
 	found, err := g.Consent.SuppressionsOf(ctx, addresses)
 	if err != nil {
@@ -48,7 +47,7 @@ func (g ConsentGate) Check(ctx context.Context, candidates []*Candidate) error {
 func (g ConsentGate) checkOptOuts(ctx context.Context, unit string, candidates []*Candidate) error {
 	recipients, addresses := make([]directory.Ref, len(candidates)), make([]string, len(candidates))
 	for i, c := range candidates {
-		recipients[i], addresses[i] = c.Recipient, strings.ToLower(c.Address)
+		recipients[i], addresses[i] = c.Recipient, c.Channel.Fold(c.Address)
 	}
 	found, err := g.Consent.OptOuts(ctx, unit, recipients, addresses)
 	refused := map[consent.OptOut]bool{}

@@ -15,6 +15,7 @@ import (
 	"github.com/tidings/tidings/internal/catalog"
 	"github.com/tidings/tidings/internal/content"
 	"github.com/tidings/tidings/internal/directory"
+	"github.com/tidings/tidings/internal/inbox"
 	"github.com/tidings/tidings/internal/work"
 )
 
@@ -30,6 +31,7 @@ type Distributor struct {
 	Ready    *work.List
 	Routes   Routes
 	Tracker  *Tracker
+	Inbox    *inbox.Service
 	Gates    []Gate
 	Revision Revision
 	Recount  Recount
@@ -130,8 +132,12 @@ func (d *Distributor) dispatch(ctx context.Context, runs map[string]*run) error 
 	if err := d.judge(ctx, candidates); err != nil {
 		return err
 	}
+	var inApp []*job
 	for _, r := range runs {
-		r.start(d.stations)
+		inApp = append(inApp, r.start(d.stations)...)
+	}
+	if len(inApp) > 0 {
+		go d.placeInInboxes(ctx, inApp) // their runs wait for it
 	}
 	return nil
 }
@@ -219,7 +225,7 @@ func (d *Distributor) judge(ctx context.Context, candidates []*Candidate) error 
 	}
 	err := ask(ctx, d.Gates, candidates)
 	for _, c := range candidates {
-		if c.Route == nil && c.Verdict == (Verdict{}) {
+		if c.Route == nil && c.Channel != catalog.InApp && c.Verdict == (Verdict{}) {
 			c.Verdict = Verdict{Reason: ReasonNoProvider, WaitsFor: waitsForSetup,
 				Detail: "no provider serves " + string(c.Channel) + " for this business unit"}
 		}

@@ -58,6 +58,18 @@ func ask(ctx context.Context, gates []Gate, candidates []*Candidate) error {
 	return nil
 }
 
+// askAgain puts jobs of one dispatch through the gates once more, if anything has changed since.
+func (d *Distributor) askAgain(ctx context.Context, jobs []*job) error {
+	if jobs[0].revision == d.Revision() {
+		return nil
+	}
+	candidates := make([]*Candidate, len(jobs))
+	for i, j := range jobs {
+		candidates[i] = &j.Candidate
+	}
+	return ask(ctx, d.Gates, candidates)
+}
+
 // RecipientGate skips the messages of people who were removed or made inactive after the plan was frozen.
 type RecipientGate struct {
 	People directory.Store

@@ -46,6 +46,8 @@ const (
 	ReasonNoAddress          = "NO_ADDRESS"
 	ReasonInvalidAddress     = "INVALID_ADDRESS"
 	ReasonChannelUnavailable = "CHANNEL_UNAVAILABLE"
+	ReasonNotEligible        = "NOT_ELIGIBLE"
+	ReasonImported           = "ALREADY_IMPORTED"
 	ReasonDuplicate          = "DUPLICATE_DESTINATION"
 	ReasonSuppressed         = "SUPPRESSED"
 	ReasonOptedOut           = "OPTED_OUT"

@@ -10,6 +10,7 @@ import (
 	"github.com/tidings/tidings/internal/catalog"
 	"github.com/tidings/tidings/internal/content"
 	"github.com/tidings/tidings/internal/directory"
+	"github.com/tidings/tidings/internal/inbox"
 	"github.com/tidings/tidings/internal/page"
 	"github.com/tidings/tidings/internal/problem"
 	"github.com/tidings/tidings/internal/render"
@@ -20,6 +21,7 @@ import (
 type Messages struct {
 	Store    Store
 	Receipts ReceiptStore
+	Inbox    inbox.Store
 	Content  *content.Store
 	Catalog  *catalog.Catalog
 	Ready    *work.List
@@ -36,9 +38,10 @@ type Content struct {
 // Trace is a message with its whole story.
 type Trace struct {
 	Message
-	Attempts []Attempt `json:"attempts"`
-	Receipts []Receipt `json:"receipts" doc:"The first 200."`
-	Content  *Content  `json:"content,omitempty" doc:"Absent for a sensitive type, a skip, and a template that failed."`
+	Attempts []Attempt    `json:"attempts"`
+	Receipts []Receipt    `json:"receipts" doc:"The first 200."`
+	Inbox    *inbox.State `json:"inbox,omitempty" doc:"What the owner has done with an in-app message, while it is in the inbox."`
+	Content  *Content     `json:"content,omitempty" doc:"Absent for a sensitive type, a skip, and a template that failed."`
 }
 
 // List returns the messages that match, among those that the caller may see.
@@ -86,6 +89,14 @@ func (m *Messages) Trace(ctx context.Context, who access.Principal, id string) (
 		return nil, err
 	}
 	trace := &Trace{Message: *message, Attempts: page.All(message.Attempts).Items, Receipts: page.All(receipts).Items}
+	if message.Channel == catalog.InApp && message.Status == Delivered {
+		placed, err := m.Inbox.Get(ctx, inbox.Key{Partition: message.Address, Row: message.ProviderMessageID})
+		if err != nil {
+			return nil, err
+		} else if placed != nil {
+			trace.Inbox = &placed.State
+		}
+	}
 	trace.Content, err = m.contentOf(ctx, message)
 	if _, unrenderable := errors.AsType[*render.Failure](err); unrenderable || ReasonOf(err) != "" || problem.Is(err, problem.CodeNotFound) {
 		return trace, nil

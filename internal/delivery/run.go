@@ -43,8 +43,8 @@ type job struct {
 	failure Verdict
 }
 
-// start shares the jobs that may go among their stations.
-func (r *run) start(stations []*station) {
+// start shares the jobs that may go among their stations, and returns those that need none.
+func (r *run) start(stations []*station) (inApp []*job) {
 	shares := map[*Route][]*job{}
 	r.open.Store(1)
 	for _, j := range r.jobs {
@@ -65,6 +65,7 @@ func (r *run) start(stations []*station) {
 		}
 	}
 	r.release()
+	return shares[nil]
 }
 
 func (r *run) release() {

@@ -58,7 +58,7 @@ func (s *sender) send(j *job) {
 		if !admitted {
 			return
 		}
-		err = s.askAgain(j)
+		err = cmp.Or(s.ctx.Err(), s.distributor.askAgain(s.ctx, []*job{j}))
 	}
 	if err != nil || outgoing == nil || j.Verdict != (Verdict{}) {
 		s.recordResult()
@@ -183,14 +183,6 @@ func (s *sender) chooseSender(out *Outgoing) error {
 		out.OwnSender = true
 	}
 	return err
-}
-
-// askAgain puts the job through the gates once more if anything changed while it was queued.
-func (s *sender) askAgain(j *job) error {
-	if err := s.ctx.Err(); err != nil || j.revision == s.distributor.Revision() {
-		return err
-	}
-	return ask(s.ctx, s.distributor.Gates, []*Candidate{&j.Candidate})
 }
 
 // connect opens a session. If it cannot, it gives the job away.

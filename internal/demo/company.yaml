@@ -30,14 +30,14 @@ businessUnits:
       parents: [{id: 2001}, {id: 2002}]
 
 recipients:
-  - {kind: account, id: 1001, name: Dana Whitfield, email: dana@example.com, phone: (503) 555-0142, businessUnits: [portland], sites: [maple-street]}
-  - {kind: account, id: 1002, name: Marcus Whitfield, email: marcus@example.com, businessUnits: [portland], sites: [maple-street]}
-  - {kind: account, id: 1003, name: Lê Thu Hà, email: ha.le@example.com, locale: vi, businessUnits: [portland], sites: [riverside]}
+  - {kind: account, id: 1001, name: Dana Whitfield, userIds: [demo-dana], email: dana@example.com, phone: (503) 555-0142, businessUnits: [portland], sites: [maple-street]}
+  - {kind: account, id: 1002, name: Marcus Whitfield, userIds: [demo-marcus], email: marcus@example.com, businessUnits: [portland], sites: [maple-street]}
+  - {kind: account, id: 1003, name: Lê Thu Hà, userIds: [demo-ha], email: ha.le@example.com, locale: vi, businessUnits: [portland], sites: [riverside]}
   - {kind: attendee, id: 1101, name: Ivy Whitfield, businessUnits: [portland], sites: [maple-street], links: [{id: 1001}, {id: 1002}]}
   - {kind: attendee, id: 1102, name: Lê Minh Khôi, businessUnits: [portland], sites: [riverside], links: [{id: 1003}]}
   - {kind: employee, id: 1201, name: Priya Raman, email: priya@sunnydays.example, businessUnits: [portland], attributes: {role: Centre director}}
   - {kind: employee, id: 1202, name: Owen Castillo, email: owen@sunnydays.example, businessUnits: [portland], attributes: {role: Educator}}
-  - {kind: account, id: 2001, name: Đặng Thị Mai, email: mai.dang@example.com, businessUnits: [saigon], sites: [thao-dien]}
-  - {kind: account, id: 2002, name: Tom Ellery, email: tom@example.com, locale: en, businessUnits: [saigon], sites: [thao-dien]}
+  - {kind: account, id: 2001, name: Đặng Thị Mai, userIds: [demo-mai], email: mai.dang@example.com, businessUnits: [saigon], sites: [thao-dien]}
+  - {kind: account, id: 2002, name: Tom Ellery, userIds: [demo-tom], email: tom@example.com, locale: en, businessUnits: [saigon], sites: [thao-dien]}
   - {kind: attendee, id: 2101, name: Đặng Gia Bảo, businessUnits: [saigon], sites: [thao-dien], links: [{id: 2001}, {id: 2002}]}
   - {kind: employee, id: 2201, name: Trần Ngọc Lan, email: lan@sunnydays.example, businessUnits: [saigon], attributes: {role: Quản lý cơ sở}}

@@ -93,18 +93,20 @@ func read() (c company, bundle catalog.Bundle, err error) {
 	return c, bundle, err
 }
 
-// Tour says what to try, given the command that runs Tidings.
-func Tour(tidings string) string {
+// Tour says what to try, given the command that runs Tidings and its URL.
+func Tour(tidings, url string) string {
 	return fmt.Sprintf(`The demo is a childcare company with two business units, portland and saigon.
 In another terminal, run the line above. Then send an invoice, and read it back:
 
   %[1]s send invoice-issued -b portland --to account:1001 --source invoice:42 --data '{"number":"INV-0042","total":1240,"currency":"USD","dueOn":"2027-02-15","url":"https://example.com/invoices/42"}'
   %[1]s trace invoice:42 --content
 
+It also arrives, live, in the parent's inbox at %[2]s
+
 Or tell both of a child's parents, each in their own language, and the site's staff:
 
   %[1]s send incident-submitted -b saigon --site thao-dien --via-links attendee:2101 --source incident:7 --set child=Bảo --set summary='Grazed a knee in the garden.' --set occurredAt=2027-01-18T03:20:00Z --set url=https://example.com/incidents/7
   %[1]s trace incident:7
 
-`, tidings)
+`, tidings, url+PortalPath)
 }

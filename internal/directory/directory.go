@@ -23,6 +23,8 @@ type Store interface {
 	ChangeRecipients(ctx context.Context, m Match, change func(present map[Ref]*Recipient) (Changes, error)) error
 	// Recipients leaves out those that are absent.
 	Recipients(ctx context.Context, refs []Ref) (map[Ref]*Recipient, error)
+	// ByLogin returns those that have a user id, by kind and id.
+	ByLogin(ctx context.Context, login string) ([]*Recipient, error)
 	// ActiveIn says of those that belong to a business unit whether they are active.
 	ActiveIn(ctx context.Context, unit string, refs []Ref) (map[Ref]bool, error)
 	// ListRecipients goes by kind and id.
@@ -56,6 +58,8 @@ type Changes struct {
 // Directory checks every read and write against the caller's reach.
 type Directory struct {
 	store Store
+	// LoginsChanged, if it is set, is told of logins that gained or lost a recipient or a business unit.
+	LoginsChanged func(logins []string)
 }
 
 // New returns the directory kept in store.

@@ -34,6 +34,19 @@ func (r Ref) Compare(other Ref) int {
 	return cmp.Or(cmp.Compare(r.Kind, other.Kind), cmp.Compare(r.ID, other.ID))
 }
 
+// Inbox returns the partition of an owner's in-app messages, or "" for a kind that has none.
+func (r Ref) Inbox() string {
+	switch r.Kind {
+	case Account:
+		return "Account_" + r.ID
+	case Employee:
+		return "Employee_" + r.ID
+	case EnterpriseUser:
+		return "EnterpriseUser_" + r.ID
+	}
+	return ""
+}
+
 // OrAccount fills in the default kind.
 func (r Ref) OrAccount() Ref { return Ref{Kind: cmp.Or(r.Kind, Account), ID: r.ID} }
 
@@ -69,6 +82,17 @@ func (r *Recipient) In(unit string) bool {
 	return r != nil && slices.Contains(r.BusinessUnits, unit)
 }
 
+// IsOwner reports whether the recipient has an inbox.
+func (r *Recipient) IsOwner() bool { return len(r.UserIDs) > 0 && r.Ref().Inbox() != "" }
+
+// Logins returns none for a recipient that does not exist.
+func (r *Recipient) Logins() []string {
+	if r == nil {
+		return nil
+	}
+	return r.UserIDs
+}
+
 // Shows reports whether a business unit may know of one of the recipient's links. Linked is nil when it
 // is not stored, and may then be another unit's if the recipient is shared.
 func (r *Recipient) Shows(linked *Recipient, unit string) bool {
@@ -81,5 +105,6 @@ func Withdraws(before, after *Recipient) bool {
 		return false
 	}
 	return after == nil || !after.Active ||
+		slices.ContainsFunc(before.UserIDs, func(login string) bool { return !slices.Contains(after.UserIDs, login) }) ||
 		slices.ContainsFunc(before.BusinessUnits, func(unit string) bool { return !after.In(unit) })
 }

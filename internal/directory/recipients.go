@@ -32,7 +32,7 @@ func (d *Directory) put(ctx context.Context, who access.Principal, recipients []
 			return problem.Invalid(fieldOf(i)+".id", "%s is given twice", refs[i])
 		}
 	}
-	return d.store.ChangeRecipients(ctx, Match{Refs: refs}, func(present map[Ref]*Recipient) (Changes, error) {
+	return d.change(ctx, Match{Refs: refs}, func(present map[Ref]*Recipient) (Changes, error) {
 		for i, ref := range refs {
 			if err := MayWrite(who, present[ref]); err != nil {
 				return Changes{}, problem.Within(fieldOf(i), err)
@@ -40,6 +40,28 @@ func (d *Directory) put(ctx context.Context, who access.Principal, recipients []
 		}
 		return Changes{Put: recipients}, nil
 	})
+}
+
+// change also tells of the logins whose reach it changed.
+func (d *Directory) change(ctx context.Context, m Match, change func(map[Ref]*Recipient) (Changes, error)) error {
+	var logins []string
+	err := d.store.ChangeRecipients(ctx, m, func(present map[Ref]*Recipient) (Changes, error) {
+		c, err := change(present)
+		for _, ref := range c.Remove {
+			logins = append(logins, present[ref].Logins()...)
+		}
+		for _, r := range c.Put {
+			if before := present[r.Ref()]; before == nil || before.Active != r.Active ||
+				!slices.Equal(before.UserIDs, r.UserIDs) || !slices.Equal(before.BusinessUnits, r.BusinessUnits) {
+				logins = append(append(logins, before.Logins()...), r.UserIDs...)
+			}
+		}
+		return c, err
+	})
+	if err == nil && len(logins) > 0 && d.LoginsChanged != nil {
+		d.LoginsChanged(slices.Compact(slices.Sorted(slices.Values(logins))))
+	}
+	return err
 }
 
 func (d *Directory) prepare(ctx context.Context, who access.Principal, r *Recipient) error {
@@ -116,7 +138,7 @@ func MayWrite(who access.Principal, present *Recipient) error {
 
 // DeleteRecipient removes a recipient. Its messages stay on record.
 func (d *Directory) DeleteRecipient(ctx context.Context, who access.Principal, ref Ref) error {
-	return d.store.ChangeRecipients(ctx, Match{Refs: []Ref{ref}}, func(present map[Ref]*Recipient) (Changes, error) {
+	return d.change(ctx, Match{Refs: []Ref{ref}}, func(present map[Ref]*Recipient) (Changes, error) {
 		if !isVisible(who, present[ref]) {
 			return Changes{}, problem.NotFound("recipient %s", ref)
 		}

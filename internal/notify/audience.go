@@ -38,15 +38,7 @@ func (p *Pipeline) lookUp(ctx context.Context, drafts []*draft) (people, error) 
 	if err != nil {
 		return nil, err
 	}
-	var links []directory.Ref
-	for _, ref := range viaLinks {
-		if r := found[ref]; r != nil {
-			links = append(links, r.Links...)
-		}
-	}
-	linked, err := p.People.Recipients(ctx, links)
-	maps.Copy(found, linked)
-	return found, err
+	return found, p.addLinked(ctx, found, viaLinks)
 }
 
 // Targets returns whom the entries reach about one source, by kind and id.

@@ -9,7 +9,6 @@ import (
 	"github.com/tidings/tidings/internal/access"
 	"github.com/tidings/tidings/internal/catalog"
 	"github.com/tidings/tidings/internal/content"
-	"github.com/tidings/tidings/internal/delivery"
 	"github.com/tidings/tidings/internal/directory"
 	"github.com/tidings/tidings/internal/input"
 	"github.com/tidings/tidings/internal/key"
@@ -65,7 +64,7 @@ func (p *Pipeline) draft(ctx context.Context, who access.Principal, idempotencyK
 	}
 	n := &Notification{
 		ID: NotificationID(unit, idempotencyKey), BusinessUnit: unit, Type: request.Type, Source: request.Source,
-		Lane: work.LaneFor(len(request.To)), CreatedAt: delivery.Now(), SendAt: request.SendAt,
+		Lane: work.LaneFor(len(request.To)), CreatedAt: time.Now().UTC().Truncate(time.Microsecond), SendAt: request.SendAt,
 		Request: request, Progress: Progress{Phase: Accepted},
 	}
 	if idempotencyKey != "" {

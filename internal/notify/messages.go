@@ -28,7 +28,7 @@ func MessagesOf(c *content.Composer) []*delivery.Message {
 				CreatedAt: now, Position: position, InDirectory: target.InDirectory, Sensitive: c.Plan.Sensitive,
 				State: delivery.State{Status: delivery.Created, UpdatedAt: now},
 			}
-			if m.Address, m.Reason, m.Detail = Destination(target, channel, c.Plan.Unit.Region); m.Reason != "" {
+			if m.Address, m.Reason, m.Detail = Destination(target, channel, &c.Plan); m.Reason != "" {
 				m.Status = delivery.Skipped
 			}
 			if origin.Campaign != "" {
@@ -43,19 +43,23 @@ func MessagesOf(c *content.Composer) []*delivery.Message {
 }
 
 // Destination returns where a target is reached on a channel, or why it is not.
-func Destination(t *content.Target, channel catalog.Channel, region string) (to, reason, detail string) {
+func Destination(t *content.Target, channel catalog.Channel, plan *content.Plan) (to, reason, detail string) {
 	var err error
 	switch {
 	case t.Skip != "":
 		return "", t.Skip, ""
+	case channel == catalog.InApp && plan.Sensitive:
+		return "", delivery.ReasonChannelUnavailable, "an inbox would keep what a sensitive type must erase"
 	case channel == catalog.InApp:
-		return "", delivery.ReasonChannelUnavailable, "this version has no inbox"
+		if to = t.Owner.Inbox(); to == "" {
+			return "", delivery.ReasonNotEligible, t.NoOwner
+		}
 	case channel == catalog.Email && t.Email != "":
 		to = t.Email
 		_, err = address.Email(to)
 	case channel == catalog.SMS && t.Phone != "":
 		to = t.Phone
-		_, err = address.Phone(to, region)
+		_, err = address.Phone(to, plan.Unit.Region)
 	default:
 		return "", delivery.ReasonNoAddress, ""
 	}

@@ -20,6 +20,7 @@ type Pipeline struct {
 	Ready    *work.List
 	// Forecast says why each message would not go now. It serves dry runs.
 	Forecast Forecaster
+	Rollout  Rollout
 	Log      *slog.Logger
 }
 

@@ -19,6 +19,7 @@ const recordPatience = 6
 // draft is a notification's plan as the catalog and directory would have it now.
 type draft struct {
 	*Notification
+	inApp   bool
 	plan    content.Plan
 	setting catalog.Setting
 	targets []content.Target
@@ -150,6 +151,13 @@ func (p *Pipeline) draftPlans(ctx context.Context, notifications []*Notification
 		} else if d.targets = targetsOf(d.Request, &d.plan, d.setting, known); len(d.targets) == 0 && d.skip == "" {
 			d.skip = ReasonNoRecipients
 		}
+		if d.inApp {
+			if err := p.addLinked(ctx, known, ownerless(d.targets, known)); err != nil {
+				return nil, err
+			}
+			p.placeOwners(d.BusinessUnit, d.targets, known)
+			markSharedInboxes(d.targets)
+		}
 	}
 	return drafts, nil
 }
@@ -169,7 +177,10 @@ func (p *Pipeline) draftPlan(ctx context.Context, n *Notification) (*draft, erro
 		d.setting = catalog.Setting{} // whatever the type has become since
 	}
 	if t != nil {
-		d.plan.Sensitive = n.Sensitive || t.Sensitive
+		d.plan.Sensitive, d.inApp = n.Sensitive || t.Sensitive, t.Channels.InApp != nil
+		if d.inApp {
+			d.plan.At = later(n.CreatedAt, n.SendAt)
+		}
 		d.plan.Templates, err = p.Catalog.Pin(ctx, n.BusinessUnit, t)
 	}
 	return d, err

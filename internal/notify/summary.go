@@ -52,7 +52,7 @@ func (p *Pipeline) summarise(ctx context.Context, n *Notification) (Summary, err
 func (n *Notification) summary(counts []delivery.Count) Summary {
 	s := Summary{
 		ID: n.ID, Status: StatusProcessing, Reason: n.Reason, Detail: n.Detail, Type: n.Type, BusinessUnit: n.BusinessUnit,
-		Source: n.Source, CreatedAt: n.CreatedAt, SendAt: n.SendAt,
+		Source: n.Source, CreatedAt: n.CreatedAt.Truncate(time.Millisecond), SendAt: n.SendAt,
 	}
 	var settled int
 	s.Counts, settled = delivery.ByStatus(counts)

@@ -133,7 +133,9 @@ func (v *view) show(person *consent.Person, preferences []consent.Preference) {
 	if v.Heading = v.Title; person.Unit.Name != person.Unit.ID {
 		v.Sender = person.Unit.Name
 	}
-	v.Address = cmp.Or(person.Addresses[person.Topic.Channel], person.Addresses[catalog.Email], person.Addresses[catalog.SMS])
+	if v.Address = cmp.Or(person.Addresses[catalog.Email], person.Addresses[catalog.SMS]); person.Topic.Channel == catalog.SMS {
+		v.Address = person.Addresses[catalog.SMS]
+	}
 	for _, p := range preferences {
 		category, channel := labelOf(p.Category), v.Channels[p.Channel]
 		if p.Topic == person.Topic && p.Enabled {

@@ -24,7 +24,7 @@ var english = words{
 	Essential: "You will still get essential messages, such as those about your account or safety.",
 	BadLink:   "This link does not work", BadLinkHelp: "A part of it may be missing. Open it again from the message that you got.",
 	Failed: "That did not work", FailedHelp: "Please try again in a minute.",
-	Channels: map[catalog.Channel]string{catalog.Email: "email", catalog.SMS: "text message", catalog.InApp: "in-app message"},
+	Channels: map[catalog.Channel]string{catalog.Email: "email", catalog.SMS: "text message", catalog.InApp: "app"},
 }
 
 var vietnamese = words{

@@ -13,15 +13,18 @@ type Code string
 
 // The codes that callers can rely on.
 const (
-	CodeInvalid      Code = "INVALID_INPUT"
-	CodeMalformed    Code = "MALFORMED_BODY"
-	CodeTooLarge     Code = "TOO_LARGE"
-	CodeWrongPath    Code = "WRONG_PATH"
-	CodeUnauthorized Code = "UNAUTHORIZED"
-	CodeForbidden    Code = "FORBIDDEN"
-	CodeNotFound     Code = "NOT_FOUND"
-	CodeConflict     Code = "VERSION_CONFLICT"
-	CodeWrongState   Code = "WRONG_STATE"
+	CodeInvalid        Code = "INVALID_INPUT"
+	CodeMalformed      Code = "MALFORMED_BODY"
+	CodeTooLarge       Code = "TOO_LARGE"
+	CodeWrongPath      Code = "WRONG_PATH"
+	CodeUnauthorized   Code = "UNAUTHORIZED"
+	CodeForbidden      Code = "FORBIDDEN"
+	CodeNotFound       Code = "NOT_FOUND"
+	CodeConflict       Code = "VERSION_CONFLICT"
+	CodeStale          Code = "STALE_ETAG"
+	CodeNoPrecondition Code = "ETAG_REQUIRED"
+	CodeTooMany        Code = "TOO_MANY"
+	CodeWrongState     Code = "WRONG_STATE"
 )
 
 // Error says what is wrong and where. Its text never holds a secret.

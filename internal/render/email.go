@@ -19,11 +19,12 @@ type EmailSource struct {
 	Layout string
 }
 
-// Output is a rendered message. Only email has a subject and HTML.
+// Output is a rendered message. An SMS has only Text, and the title of an in-app message is its Subject.
 type Output struct {
-	Subject string `json:"subject,omitempty"`
-	HTML    string `json:"html,omitempty"`
-	Text    string `json:"text,omitempty"`
+	Subject   string `json:"subject,omitempty"`
+	HTML      string `json:"html,omitempty"`
+	Text      string `json:"text,omitempty"`
+	ActionURL string `json:"actionUrl,omitempty"`
 }
 
 // Email is a compiled email. It is safe for concurrent use.

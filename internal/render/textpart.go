@@ -14,6 +14,15 @@ func textPart(document *html.Node) string {
 	return w.text.String()
 }
 
+// PlainText returns the words of some HTML, or "" if it cannot be read.
+func PlainText(source string) string {
+	document, err := parsePage(source)
+	if err != nil {
+		return ""
+	}
+	return textPart(document.Get(0))
+}
+
 // textWriter holds separators back until a word follows, so that empty elements leave no gaps.
 type textWriter struct {
 	text      strings.Builder

@@ -3,6 +3,7 @@ package sqldb
 import (
 	"context"
 	"fmt"
+	"time"
 
 	"github.com/tidings/tidings/internal/blob"
 )
@@ -12,7 +13,7 @@ type blobStore struct{ db *DB }
 // Blobs returns a blob store inside the database.
 func (db *DB) Blobs() blob.Store { return blobStore{db} }
 
-var insertBlob = &rowQuery{text: `INSERT INTO blobs VALUES (?, ?) ON CONFLICT DO NOTHING`, insertedKey: "name"}
+var insertBlob = &rowQuery{text: `INSERT INTO blobs VALUES (?, 0, ?) ON CONFLICT DO NOTHING`, insertedKey: "name"}
 
 // notNull keeps an empty file from being written as NULL.
 func notNull(content []byte) []byte {
@@ -66,6 +67,33 @@ func (s blobStore) Delete(ctx context.Context, names []string) error {
 	statements := make([]*statement, len(names))
 	for i, name := range names {
 		statements[i] = s.db.statement(`DELETE FROM blobs WHERE name = ?`, name)
+	}
+	return s.db.exec(ctx, statements...)
+}
+
+// The update comes first: after it, a sweep can no longer delete what the insert finds.
+var (
+	touchBlob = &rowQuery{text: `UPDATE blobs SET kept_at = ? WHERE name = ?`}
+	keepBlob  = &rowQuery{text: `INSERT INTO blobs VALUES (?, ?, ?) ON CONFLICT DO NOTHING`, insertedKey: "name"}
+	sweepBlob = &rowQuery{text: `DELETE FROM blobs WHERE name = ? AND kept_at < ?`}
+)
+
+func (s blobStore) Keep(ctx context.Context, blobs []blob.Blob) error {
+	statements, now := make([]*statement, 0, 2*len(blobs)), millis(time.Now())
+	for _, b := range blobs {
+		statements = append(statements, s.db.row(touchBlob, now, b.Name), s.db.row(keepBlob, b.Name, now, notNull(b.Content)))
+	}
+	return s.db.exec(ctx, statements...)
+}
+
+func (s blobStore) Names(ctx context.Context, prefix, after string, limit int) ([]string, error) {
+	return selectAll(ctx, s.db, scanValue[string], `SELECT name FROM blobs WHERE name > ? AND name < ? ORDER BY name LIMIT ?`, max(prefix, after), prefix+"~", limit)
+}
+
+func (s blobStore) DeleteUnkept(ctx context.Context, names []string, since time.Time) error {
+	statements := make([]*statement, len(names))
+	for i, name := range names {
+		statements[i] = s.db.row(sweepBlob, name, millis(since))
 	}
 	return s.db.exec(ctx, statements...)
 }

@@ -57,15 +57,7 @@ func (s campaignStore) State(ctx context.Context, id string) (campaign.State, er
 }
 
 func (s campaignStore) List(ctx context.Context, unit string, p page.Request) (page.Of[*campaign.Campaign], error) {
-	before, err := positionOf(p)
-	if err != nil {
-		return page.Of[*campaign.Campaign]{}, err
-	}
-	query, args := `id < ? ORDER BY id DESC`, []any{cmp.Or(before, "~")}
-	if unit != "" {
-		query, args = `business_unit = ? AND `+query, []any{unit, args[0]}
-	}
-	return selectPage(ctx, s.db, p, scanJSON[*campaign.Campaign], func(c *campaign.Campaign) string { return c.ID }, selectCampaigns+query, args...)
+	return selectNewest(ctx, s.db, "campaigns", unit, p, func(c *campaign.Campaign) string { return c.ID })
 }
 
 const selectTallies = `SELECT chunk, version, expected, pending, counts, at FROM campaign_tallies WHERE campaign = ?`

@@ -27,6 +27,18 @@ func (c timeColumn) Scan(value any) error {
 	return nil
 }
 
+// microsColumn reads a time that orders an inbox, for which milliseconds are too coarse.
+type microsColumn struct{ into *time.Time }
+
+func (c microsColumn) Scan(value any) error {
+	us, ok := value.(int64)
+	if !ok {
+		return fmt.Errorf("a time is stored as %T", value)
+	}
+	*c.into = time.UnixMicro(us).UTC()
+	return nil
+}
+
 // jsonColumn decodes a column, and leaves its target alone when the column is empty or NULL.
 type jsonColumn struct{ into any }
 

@@ -48,6 +48,20 @@ func conform(t *testing.T, open func(*testing.T) *DB) {
 	t.Run("consent", suite(storetest.Consent, open, (*DB).Consent))
 	t.Run("receipts", suite(storetest.Receipts, open, (*DB).Receipts))
 	t.Run("ledger", suite(storetest.Ledger, open, (*DB).Ledger))
+	t.Run("inbox", suite(storetest.Inbox, open, (*DB).Inbox))
+	t.Run("banners", suite(storetest.Banners, open, (*DB).Banners))
+	t.Run("scans mend the inbox", func(t *testing.T) { scansMendTheInbox(t, open(t)) })
+	t.Run("a secret is made once", func(t *testing.T) {
+		db := open(t)
+		secret := func(name string) string {
+			value, err := db.Secret(t.Context(), name)
+			check(t, err)
+			return string(value)
+		}
+		if first := secret("a"); len(first) != 64 || secret("a") != first || secret("b") == first {
+			t.Error("it is short, changes, or is shared")
+		}
+	})
 	t.Run("a watermark is zero until it is set", func(t *testing.T) {
 		db := open(t)
 		for _, want := range []time.Time{{}, time.UnixMilli(1e12), time.UnixMilli(2e12)} {
@@ -68,7 +82,7 @@ func suite[S any](run func(*testing.T, func(*testing.T) S), open func(*testing.T
 
 func badWriteFailsAlone(t *testing.T, db *DB) {
 	insert := func(name string, content any) *statement {
-		return db.statement(`INSERT INTO blobs VALUES (?, ?) ON CONFLICT DO NOTHING`, name, content)
+		return db.statement(`INSERT INTO blobs VALUES (?, 0, ?) ON CONFLICT DO NOTHING`, name, content)
 	}
 	writeOf := func(statements ...*statement) *write {
 		return &write{statements: statements, done: make(chan error, 1)}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"database/sql"
-	"slices"
 	"time"
 
 	"github.com/tidings/tidings/internal/consent"
@@ -105,12 +104,4 @@ func (s consentStore) OptOuts(ctx context.Context, unit string, recipients []dir
 	byRecipient, recipientErr := selectWanted(ctx, s.db, scan, query+`recipient = wanted.value`, refs, unit)
 	byAddress, err := selectWanted(ctx, s.db, scan, query+`address = wanted.value AND address <> ''`, addresses, unit)
 	return append(byRecipient, byAddress...), cmp.Or(recipientErr, err)
-}
-
-func (s consentStore) EnsureLinkKey(ctx context.Context, key []byte) ([]byte, error) {
-	if err := s.db.exec(ctx, s.db.statement(`INSERT INTO secrets VALUES ('links', ?) ON CONFLICT DO NOTHING`, key)); err != nil {
-		return nil, err
-	}
-	stored, err := selectAll(ctx, s.db, scanValue[[]byte], `SELECT value FROM secrets WHERE name = 'links'`)
-	return slices.Concat(stored...), err
 }

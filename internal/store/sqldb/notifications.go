@@ -27,7 +27,7 @@ const notificationColumns = `n.id, n.business_unit, n.type, n.source, n.input_ha
 func scanNotification(rows *sql.Rows) (*notify.Notification, error) {
 	var n notify.Notification
 	var source string
-	err := rows.Scan(&n.ID, &n.BusinessUnit, &n.Type, &source, &n.InputHash, &n.Sensitive, &n.Lane, timeColumn{&n.CreatedAt}, timeColumn{&n.SendAt},
+	err := rows.Scan(&n.ID, &n.BusinessUnit, &n.Type, &source, &n.InputHash, &n.Sensitive, &n.Lane, microsColumn{&n.CreatedAt}, timeColumn{&n.SendAt},
 		&n.Phase, &n.Reason, &n.Detail, &n.Chunks, &n.Messages, jsonColumn{&n.Request})
 	n.Source, _ = content.ParseSource(source)
 	return &n, err
@@ -39,7 +39,7 @@ func (s notificationStore) Ensure(ctx context.Context, n *notify.Notification) (
 		request = jsonText(n.Request)
 	}
 	insert := s.db.row(insertNotification,
-		n.ID, n.BusinessUnit, n.Type, n.Source.String(), n.InputHash, n.Sensitive, int(n.Lane), millis(n.CreatedAt), millis(n.SendAt),
+		n.ID, n.BusinessUnit, n.Type, n.Source.String(), n.InputHash, n.Sensitive, int(n.Lane), n.CreatedAt.UnixMicro(), millis(n.SendAt),
 		string(n.Phase), n.Reason, n.Detail, n.Chunks, n.Messages, request)
 	if err := s.db.exec(ctx, insert); err != nil || insert.affected > 0 {
 		return n, err
@@ -68,5 +68,5 @@ func (s notificationStore) Move(ctx context.Context, moves []notify.Move) ([]boo
 
 func (s notificationStore) Unplanned(ctx context.Context, from, until time.Time, limit int) ([]*notify.Notification, error) {
 	return selectAll(ctx, s.db, scanNotification, `SELECT `+notificationColumns+`, '' FROM notifications n
-		WHERE request IS NOT NULL AND created_at >= ? AND created_at < ? ORDER BY created_at LIMIT ?`, millis(from), millis(until), limit)
+		WHERE request IS NOT NULL AND created_at >= ? AND created_at < ? ORDER BY created_at LIMIT ?`, from.UnixMicro(), until.UnixMicro(), limit)
 }

@@ -49,11 +49,40 @@ func (s directoryStore) ChangeRecipients(ctx context.Context, m directory.Match,
 		for _, ref := range c.Remove {
 			t.exec(`DELETE FROM recipients WHERE ref = ?`, ref.String())
 			withdraw(t, present[ref], nil)
+			t.execRows(s.loginChanges(present[ref], nil))
 		}
 		s.changeMemberships(t, present, c.Put)
 		s.changeMembers(t, c)
+		var logins []*statement
+		for _, r := range c.Put {
+			logins = append(logins, s.loginChanges(present[r.Ref()], r)...)
+		}
+		t.execRows(logins)
 		t.execRows(<-rows)
 	})
+}
+
+var (
+	addLogin    = &rowQuery{text: `INSERT INTO logins VALUES (?, ?) ON CONFLICT DO NOTHING`}
+	removeLogin = &rowQuery{text: `DELETE FROM logins WHERE user_id = ? AND ref = ?`}
+)
+
+func (s directoryStore) loginChanges(before, after *directory.Recipient) (rows []*statement) {
+	for _, login := range before.Logins() {
+		if !slices.Contains(after.Logins(), login) {
+			rows = append(rows, s.db.row(removeLogin, login, before.Ref().String()))
+		}
+	}
+	for _, login := range after.Logins() {
+		if !slices.Contains(before.Logins(), login) {
+			rows = append(rows, s.db.row(addLogin, login, after.Ref().String()))
+		}
+	}
+	return rows
+}
+
+func (s directoryStore) ByLogin(ctx context.Context, login string) ([]*directory.Recipient, error) {
+	return selectAll(ctx, s.db, scanRecipient, selectRecipients+`logins l CROSS JOIN recipients r WHERE r.ref = l.ref AND user_id = ? ORDER BY l.ref`, login)
 }
 
 func (s directoryStore) rowsOf(recipients []*directory.Recipient) []*statement {

@@ -1,6 +1,7 @@
 package sqldb
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"encoding/base64"
@@ -170,4 +171,14 @@ func where(conditions []string) string {
 		return ""
 	}
 	return " WHERE " + strings.Join(conditions, " AND ")
+}
+
+// selectNewest pages through a table of JSON bodies whose ids grow with time, of one business unit or of all.
+func selectNewest[T any](ctx context.Context, db *DB, table, unit string, p page.Request, idOf func(T) string) (page.Of[T], error) {
+	before, err := positionOf(p)
+	if err != nil {
+		return page.Of[T]{}, err
+	}
+	conditions, args := equalTo("business_unit", unit)
+	return selectPage(ctx, db, p, scanJSON[T], idOf, `SELECT body FROM `+table+where(append(conditions, `id < ?`))+` ORDER BY id DESC`, append(args, cmp.Or(before, "~"))...)
 }

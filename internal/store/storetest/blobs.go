@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"strconv"
 	"testing"
+	"time"
 
 	"github.com/tidings/tidings/internal/blob"
 )
@@ -41,6 +42,15 @@ func Blobs(t *testing.T, open func(*testing.T) blob.Store) {
 		check(t, s.Overwrite(t.Context(), named("a", "erased")))
 		check(t, s.Overwrite(t.Context(), named("absent", "erased")))
 		equal(t, "found", must(s.Get(t.Context(), []string{"a", "absent"}))(t), map[string][]byte{"a": []byte("erased")})
+	})
+	run("a shared blob is deleted only if nobody has kept it since", func(t *testing.T, s blob.Store) {
+		check(t, s.Keep(t.Context(), []blob.Blob{named("x-1", "1"), named("x-2", "2"), named("x-2", "2"), named("x-3", "3"), named("y-1", "4")}))
+		time.Sleep(2 * time.Millisecond)
+		since := time.Now()
+		check(t, s.Keep(t.Context(), []blob.Blob{named("x-2", "2")}))
+		sameList(t, "a page", must(s.Names(t.Context(), "x-", "x-1", 1))(t), "x-2")
+		check(t, s.DeleteUnkept(t.Context(), []string{"x-1", "x-2", "absent"}, since))
+		sameList(t, "left", must(s.Names(t.Context(), "x-", "", 9))(t), "x-2", "x-3")
 	})
 	run("delete takes only its names, present or not", func(t *testing.T, s blob.Store) {
 		must(s.Ensure(t.Context(), []blob.Blob{named("a", "1"), named("ab", "2")}))(t)

@@ -55,11 +55,4 @@ func Consent(t *testing.T, open func(*testing.T) consent.Store) {
 		sameList(t, "after", found("north", "3", "x", "old"), "1trips", "3news")
 		equal(t, "another's", must(s.OptOuts(t.Context(), "south", nil, []string{"x"}))(t), out[4:])
 	})
-	run("of racing keys for links, one stands", func(t *testing.T, s consent.Store) {
-		keys := race(t, func(racer int) (string, error) {
-			key, err := s.EnsureLinkKey(t.Context(), []byte{0, byte(racer)})
-			return string(key), err
-		})
-		equal(t, "distinct keys, and the length of one", [2]int{len(slices.Compact(keys)), len(keys[0])}, [2]int{1, 2})
-	})
 }

@@ -16,8 +16,16 @@ channels:
   email:
     subject: "Invoice {{ number }} from {{ businessUnit.name }}"
     markdown: {file: invoice-issued.en.md}
+  inApp:
+    title: "Invoice {{ number }} is ready"
+    markdown: "It comes to **{{ total | number: 2 }} {{ currency }}**, and is due on {{ dueOn | date: '%B %-d, %Y' }}."
+    actionUrl: "{{ url }}"
 locales:
   vi:
     email:
       subject: "Hóa đơn {{ number }} từ {{ businessUnit.name }}"
       markdown: {file: invoice-issued.vi.md}
+    inApp:
+      title: "Đã có hóa đơn {{ number }}"
+      markdown: "Tổng cộng **{{ total | number: 0 }} {{ currency }}**, hạn thanh toán ngày {{ dueOn | date: '%d/%m/%Y' }}."
+      actionUrl: "{{ url }}"

@@ -149,6 +149,7 @@ CREATE INDEX ready_by_condition ON ready (waits_for) WHERE waits_for IS NOT NULL
 
 CREATE TABLE blobs (
     name    TEXT COLLATE "C" PRIMARY KEY,
+    kept_at BIGINT NOT NULL, -- when a writer last relied on a shared one
     content BYTEA NOT NULL
 );
 
@@ -160,7 +161,7 @@ CREATE TABLE notifications (
     input_hash    TEXT NOT NULL,
     sensitive     BOOLEAN NOT NULL,
     lane          BIGINT NOT NULL,
-    created_at    BIGINT NOT NULL,
+    created_at    BIGINT NOT NULL, -- microseconds
     send_at       BIGINT NOT NULL,
     phase         TEXT NOT NULL,
     reason        TEXT NOT NULL,
@@ -270,3 +271,91 @@ CREATE TABLE secrets (
     name  TEXT COLLATE "C" PRIMARY KEY,
     value BYTEA NOT NULL
 );
+
+CREATE TABLE bookmarks (
+    scan        TEXT COLLATE "C" PRIMARY KEY,
+    place       TEXT NOT NULL,
+    finished_at BIGINT NOT NULL
+);
+
+CREATE TABLE logins (
+    user_id TEXT COLLATE "C" NOT NULL,
+    ref     TEXT COLLATE "C" NOT NULL,
+    PRIMARY KEY (user_id, ref)
+);
+
+CREATE TABLE banners (
+    id            TEXT COLLATE "C" PRIMARY KEY,
+    business_unit TEXT COLLATE "C" NOT NULL, -- empty for all
+    starts_at     BIGINT NOT NULL,
+    ends_at       BIGINT NOT NULL,
+    body          TEXT NOT NULL -- JSON
+);
+CREATE INDEX banners_by_unit ON banners (business_unit, ends_at);
+
+CREATE TABLE dismissals (
+    banner TEXT COLLATE "C" NOT NULL,
+    reader TEXT COLLATE "C" NOT NULL, -- portal:login
+    PRIMARY KEY (banner, reader)
+);
+
+CREATE TABLE inbox (
+    id            TEXT COLLATE "C" PRIMARY KEY, -- the partition key, a unit separator, and the row key
+    partition_key TEXT COLLATE "C" NOT NULL,
+    age           BIGINT NOT NULL, -- created_at counted down
+    created_at    BIGINT NOT NULL, -- microseconds
+    month         BIGINT NOT NULL DEFAULT 0, -- yyyymm; 0 keeps it out of the retention index until the backfill
+    version       BIGINT NOT NULL,
+    read_at       BIGINT NOT NULL,
+    archived_at   BIGINT NOT NULL,
+    saved_at      BIGINT NOT NULL,
+    replied_at    BIGINT NOT NULL,
+    business_unit TEXT COLLATE "C" NOT NULL,
+    site          TEXT COLLATE "C" NOT NULL,
+    account       TEXT COLLATE "C" NOT NULL,
+    category      TEXT NOT NULL,
+    legacy        BOOLEAN NOT NULL,
+    type          TEXT NOT NULL,
+    source        TEXT COLLATE "C" NOT NULL,
+    record        TEXT NOT NULL,
+    title         TEXT NOT NULL,
+    preview       TEXT NOT NULL,
+    action_url    TEXT NOT NULL,
+    body          TEXT NOT NULL,
+    extras        TEXT NOT NULL, -- JSON
+    hash          TEXT NOT NULL,
+    reply         TEXT NOT NULL
+);
+CREATE INDEX inbox_listed ON inbox (partition_key, age, id) WHERE archived_at = 0;
+CREATE INDEX inbox_unread ON inbox (partition_key, age, id) WHERE archived_at = 0 AND read_at = 0;
+CREATE INDEX inbox_saved ON inbox (partition_key, age, id) WHERE saved_at <> 0;
+CREATE INDEX inbox_archived ON inbox (partition_key, age, id) WHERE archived_at <> 0;
+CREATE INDEX inbox_replied ON inbox (replied_at, id) WHERE replied_at <> 0;
+CREATE INDEX inbox_legacy ON inbox (business_unit, source) WHERE legacy;
+CREATE INDEX inbox_retention ON inbox (month, created_at) WHERE saved_at = 0 AND month > 0;
+CREATE INDEX inbox_by_body ON inbox (substr(body, 8, 12));
+
+-- One for each narrowing that a partition's messages have. Triggers change them with the messages.
+CREATE TABLE inbox_counters (
+    partition_key TEXT COLLATE "C" NOT NULL,
+    business_unit TEXT COLLATE "C" NOT NULL,
+    site          TEXT COLLATE "C" NOT NULL,
+    account       TEXT COLLATE "C" NOT NULL,
+    unread        BIGINT NOT NULL,
+    PRIMARY KEY (partition_key, business_unit, site, account)
+);
+
+-- It runs once for a statement, and takes the counters in order, so that processes seldom deadlock.
+-- +goose StatementBegin
+CREATE FUNCTION count_unread() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
+    INSERT INTO inbox_counters
+    SELECT partition_key, business_unit, site, account, count(*) * TG_ARGV[0]::int FROM changed
+    WHERE read_at = 0 AND archived_at = 0 GROUP BY 1, 2, 3, 4 ORDER BY 1, 2, 3, 4
+    ON CONFLICT (partition_key, business_unit, site, account) DO UPDATE SET unread = inbox_counters.unread + excluded.unread;
+    RETURN NULL;
+END $$;
+-- +goose StatementEnd
+CREATE TRIGGER inbox_inserted AFTER INSERT ON inbox REFERENCING NEW TABLE AS changed EXECUTE FUNCTION count_unread('1');
+CREATE TRIGGER inbox_updated_from AFTER UPDATE ON inbox REFERENCING OLD TABLE AS changed EXECUTE FUNCTION count_unread('-1');
+CREATE TRIGGER inbox_updated_to AFTER UPDATE ON inbox REFERENCING NEW TABLE AS changed EXECUTE FUNCTION count_unread('1');
+CREATE TRIGGER inbox_deleted AFTER DELETE ON inbox REFERENCING OLD TABLE AS changed EXECUTE FUNCTION count_unread('-1');

@@ -149,6 +149,7 @@ CREATE INDEX ready_by_condition ON ready (waits_for) WHERE waits_for IS NOT NULL
 
 CREATE TABLE blobs (
     name    TEXT PRIMARY KEY,
+    kept_at BIGINT NOT NULL, -- when a writer last relied on a shared one
     content BLOB NOT NULL
 );
 
@@ -160,7 +161,7 @@ CREATE TABLE notifications (
     input_hash    TEXT NOT NULL,
     sensitive     BOOLEAN NOT NULL,
     lane          BIGINT NOT NULL,
-    created_at    BIGINT NOT NULL,
+    created_at    BIGINT NOT NULL, -- microseconds
     send_at       BIGINT NOT NULL,
     phase         TEXT NOT NULL,
     reason        TEXT NOT NULL,
@@ -273,3 +274,92 @@ CREATE TABLE secrets (
     name  TEXT PRIMARY KEY,
     value BLOB NOT NULL
 );
+
+CREATE TABLE bookmarks (
+    scan        TEXT PRIMARY KEY,
+    place       TEXT NOT NULL,
+    finished_at BIGINT NOT NULL
+) WITHOUT ROWID;
+
+CREATE TABLE logins (
+    user_id TEXT NOT NULL,
+    ref     TEXT NOT NULL,
+    PRIMARY KEY (user_id, ref)
+) WITHOUT ROWID;
+
+CREATE TABLE banners (
+    id            TEXT PRIMARY KEY,
+    business_unit TEXT NOT NULL, -- empty for all
+    starts_at     BIGINT NOT NULL,
+    ends_at       BIGINT NOT NULL,
+    body          TEXT NOT NULL -- JSON
+);
+CREATE INDEX banners_by_unit ON banners (business_unit, ends_at);
+
+CREATE TABLE dismissals (
+    banner TEXT NOT NULL,
+    reader TEXT NOT NULL, -- portal:login
+    PRIMARY KEY (banner, reader)
+) WITHOUT ROWID;
+
+CREATE TABLE inbox (
+    id            TEXT PRIMARY KEY, -- the partition key, a unit separator, and the row key
+    partition_key TEXT NOT NULL,
+    age           BIGINT NOT NULL, -- created_at counted down
+    created_at    BIGINT NOT NULL, -- microseconds
+    month         BIGINT NOT NULL DEFAULT 0, -- yyyymm; 0 keeps it out of the retention index until the backfill
+    version       BIGINT NOT NULL,
+    read_at       BIGINT NOT NULL,
+    archived_at   BIGINT NOT NULL,
+    saved_at      BIGINT NOT NULL,
+    replied_at    BIGINT NOT NULL,
+    business_unit TEXT NOT NULL,
+    site          TEXT NOT NULL,
+    account       TEXT NOT NULL,
+    category      TEXT NOT NULL,
+    legacy        BOOLEAN NOT NULL,
+    type          TEXT NOT NULL,
+    source        TEXT NOT NULL,
+    record        TEXT NOT NULL,
+    title         TEXT NOT NULL,
+    preview       TEXT NOT NULL,
+    action_url    TEXT NOT NULL,
+    body          TEXT NOT NULL,
+    extras        TEXT NOT NULL, -- JSON
+    hash          TEXT NOT NULL,
+    reply         TEXT NOT NULL
+);
+CREATE INDEX inbox_listed ON inbox (partition_key, age, id) WHERE archived_at = 0;
+CREATE INDEX inbox_unread ON inbox (partition_key, age, id) WHERE archived_at = 0 AND read_at = 0;
+CREATE INDEX inbox_saved ON inbox (partition_key, age, id) WHERE saved_at <> 0;
+CREATE INDEX inbox_archived ON inbox (partition_key, age, id) WHERE archived_at <> 0;
+CREATE INDEX inbox_replied ON inbox (replied_at, id) WHERE replied_at <> 0;
+CREATE INDEX inbox_legacy ON inbox (business_unit, source) WHERE legacy;
+CREATE INDEX inbox_retention ON inbox (month, created_at) WHERE saved_at = 0 AND month > 0;
+CREATE INDEX inbox_by_body ON inbox (substr(body, 8, 12));
+
+-- One for each narrowing that a partition's messages have. Triggers change them with the messages.
+CREATE TABLE inbox_counters (
+    partition_key TEXT NOT NULL,
+    business_unit TEXT NOT NULL,
+    site          TEXT NOT NULL,
+    account       TEXT NOT NULL,
+    unread        BIGINT NOT NULL,
+    PRIMARY KEY (partition_key, business_unit, site, account)
+) WITHOUT ROWID;
+
+-- +goose StatementBegin
+CREATE TRIGGER inbox_inserted AFTER INSERT ON inbox WHEN new.read_at = 0 AND new.archived_at = 0 BEGIN
+    INSERT INTO inbox_counters VALUES (new.partition_key, new.business_unit, new.site, new.account, 1)
+    ON CONFLICT DO UPDATE SET unread = unread + 1;
+END;
+CREATE TRIGGER inbox_updated AFTER UPDATE OF read_at, archived_at ON inbox BEGIN
+    INSERT INTO inbox_counters VALUES (new.partition_key, new.business_unit, new.site, new.account,
+        (new.read_at = 0 AND new.archived_at = 0) - (old.read_at = 0 AND old.archived_at = 0))
+    ON CONFLICT DO UPDATE SET unread = unread + excluded.unread;
+END;
+CREATE TRIGGER inbox_deleted AFTER DELETE ON inbox WHEN old.read_at = 0 AND old.archived_at = 0 BEGIN
+    UPDATE inbox_counters SET unread = unread - 1
+    WHERE (partition_key, business_unit, site, account) = (old.partition_key, old.business_unit, old.site, old.account);
+END;
+-- +goose StatementEnd

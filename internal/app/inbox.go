@@ -1,0 +1,44 @@
+package app
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/MicahParks/keyfunc/v3"
+	"golang.org/x/time/rate"
+
+	"github.com/tidings/tidings/internal/access"
+	"github.com/tidings/tidings/internal/config"
+	"github.com/tidings/tidings/internal/inbox"
+	"github.com/tidings/tidings/internal/realtime"
+)
+
+func retentionOf(c config.Inbox) realtime.Retention {
+	return realtime.Retention{MaxAge: time.Duration(c.Stream.MaxAge), MaxEntries: c.Stream.MaxEntries}
+}
+
+// tokensOf signs with a secret of the installation's own when the host shares none. The host's keys are kept fresh until ctx ends.
+func tokensOf(ctx context.Context, b *Backends, o Options, units access.UnitChecker) (tokens *inbox.Tokens, err error) {
+	tokens = &inbox.Tokens{Secret: []byte(o.Inbox.JWTSecret), Issuer: o.Inbox.Issuer, Audience: o.Inbox.Audience, Units: units}
+	if o.Inbox.JWTSecret == "" {
+		tokens.Secret, err = b.DB.Secret(ctx, "inbox-tokens")
+	}
+	if o.Inbox.JWKSURL == "" || err != nil {
+		return tokens, err
+	}
+	const patience = 5 * time.Second
+	keys, err := keyfunc.NewDefaultOverrideCtx(ctx, []string{o.Inbox.JWKSURL}, keyfunc.Override{
+		HTTPTimeout: patience, RateLimitWaitMax: patience, RefreshUnknownKID: rate.NewLimiter(rate.Every(30*time.Second), 2),
+		RefreshErrorHandlerFunc: func(string) func(context.Context, error) {
+			return func(_ context.Context, err error) {
+				o.Log.Warn("the keys at inbox.jwksUrl could not be fetched", "error", err)
+			}
+		},
+	})
+	if err != nil {
+		return nil, fmt.Errorf("inbox.jwksUrl: %w", err)
+	}
+	tokens.HostKeys = keys.Keyfunc
+	return tokens, nil
+}

@@ -1,0 +1,101 @@
+package delivery
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/tidings/tidings/internal/directory"
+	"github.com/tidings/tidings/internal/inbox"
+	"github.com/tidings/tidings/internal/render"
+)
+
+// placeInInboxes ensures in-app messages, and gives their jobs back. They need no claim, as ensuring twice does no harm.
+func (d *Distributor) placeInInboxes(ctx context.Context, all []*job) {
+	const batch = 250 // small enough for other writes to be committed in between
+	for jobs := range slices.Chunk(all, batch) {
+		err := cmp.Or(ctx.Err(), d.askAgain(ctx, jobs))
+		if err == nil {
+			err = d.place(context.WithoutCancel(ctx), jobs)
+		}
+		for _, j := range jobs {
+			if err != nil {
+				j.abandon(err)
+			} else {
+				j.done()
+			}
+		}
+	}
+}
+
+func (d *Distributor) place(ctx context.Context, jobs []*job) error {
+	var drafts []*inbox.Draft
+	var drafted []*job
+	for _, j := range jobs {
+		if j.Verdict != (Verdict{}) {
+			continue
+		}
+		draft, err := j.draft()
+		if failure, ok := errors.AsType[*render.Failure](err); ok {
+			j.failure = Verdict{Reason: string(failure.Kind), Detail: failure.Message}
+		} else {
+			drafts, drafted = append(drafts, draft), append(drafted, j)
+		}
+	}
+	results, err := d.Inbox.Deliver(ctx, drafts)
+	if err != nil {
+		return err
+	}
+	var steps []*step
+	for i, j := range drafted {
+		switch results[i] {
+		case inbox.Conflict:
+			j.failure = Verdict{Reason: ReasonConflict, Detail: "the inbox has other content under this message's key"}
+		case inbox.Blocked:
+			j.Verdict = Verdict{Reason: ReasonImported, Detail: "the inbox has an imported message of this type and source"}
+		default:
+			steps = append(steps, &step{message: j.Message, apply: placed(drafts[i].Row)})
+		}
+	}
+	return commitInBatches(ctx, d.Store, steps)
+}
+
+// placed also overrides a cancellation that came too late.
+func placed(row string) transition {
+	return func(s *State, _ time.Time) bool {
+		if s.Status == Delivered {
+			return false
+		}
+		s.become(Delivered, "", "")
+		s.ProviderMessageID = row
+		return true
+	}
+}
+
+// draft reads nothing but the frozen plan, so every retry gives the same message. Its error is a *render.Failure.
+func (j *job) draft() (*inbox.Draft, error) {
+	c := j.run.composer
+	plan, target := &c.Plan, &c.Targets[j.Position]
+	out, err := c.Render(j.Position, j.Channel)
+	at := cmp.Or(plan.At, plan.FrozenAt)
+	d := &inbox.Draft{HTML: out.HTML, Text: out.Text, Message: inbox.Message{
+		Key: inbox.Key{Partition: j.Address, Row: inbox.RowKey(at, j.ID)},
+		Content: inbox.Content{
+			CreatedAt: at, Narrowing: inbox.Narrowing{BusinessUnit: j.BusinessUnit, Site: plan.Site.ID},
+			Category: j.Category, Type: j.Type, Source: j.Source.String(), Record: j.ID, Title: out.Subject, ActionURL: out.ActionURL,
+			Extras: inbox.Extras{
+				Labels:     inbox.Labels{BusinessUnit: plan.Unit.Name, Site: plan.Site.Name, Recipient: target.Name},
+				AllowReply: c.Kit.Type.Channels.InApp.AllowReply, Attachments: c.Attachments(j.Position, j.Channel),
+			},
+		},
+	}}
+	if target.Owner.Kind == directory.Account {
+		d.Account = target.Owner.ID
+	}
+	if len(d.Attachments) > 0 {
+		d.FileOwner = plan.FileOwner()
+	}
+	return d, err
+}

@@ -1,0 +1,123 @@
+package inbox
+
+import (
+	"cmp"
+	"context"
+	"strings"
+	"time"
+
+	"github.com/tidings/tidings/internal/access"
+	"github.com/tidings/tidings/internal/page"
+	"github.com/tidings/tidings/internal/problem"
+)
+
+// Action is a change to one message.
+type Action struct {
+	Key
+	Name    string `json:"action" enum:"MarkRead,Archive,Unarchive,Save,Unsave,Reply"`
+	IfMatch string `json:"If-Match,omitempty" maxLength:"200" doc:"The item's etag. Required."`
+}
+
+var errStale = problem.New(problem.CodeStale, "the message has changed; get it again")
+
+// Act changes a message if it is still as the caller saw it. Doing what is already done changes nothing.
+func (s *Service) Act(ctx context.Context, v *Viewer, a Action, reply string) (*Message, error) {
+	m, err := s.Get(ctx, v, a.Key)
+	switch {
+	case err != nil:
+		return nil, err
+	case a.IfMatch == "":
+		return nil, problem.New(problem.CodeNoPrecondition, "send the item's etag in the header If-Match")
+	case strings.Trim(strings.TrimPrefix(a.IfMatch, "W/"), `"`) != m.ETag: // a proxy that compresses makes it weak
+		return nil, errStale
+	}
+	before := m.State
+	if err := m.apply(a.Name, reply); err != nil || m.State == before {
+		return m, err
+	}
+	written, err := s.Store.Advance(ctx, []*Message{m})
+	if s.publishUpdates([]*Message{m}, written) == 0 {
+		return nil, cmp.Or[error](err, errStale)
+	}
+	return m, nil
+}
+
+func (m *Message) apply(action, reply string) error {
+	switch at := now(); action {
+	case "MarkRead":
+		m.ReadAt = cmp.Or(m.ReadAt, at)
+	case "Archive":
+		m.ArchivedAt = cmp.Or(m.ArchivedAt, at)
+	case "Unarchive":
+		m.ArchivedAt = time.Time{}
+	case "Save":
+		m.SavedAt = cmp.Or(m.SavedAt, at)
+	case "Unsave":
+		m.SavedAt = time.Time{}
+	case "Reply":
+		reply = strings.TrimSpace(strings.ReplaceAll(reply, "\x00", ""))
+		switch {
+		case !m.AllowReply:
+			return problem.New(problem.CodeWrongState, "this message takes no reply")
+		case reply == "":
+			return problem.Invalid("text", "must not be empty")
+		case m.Reply != "" && m.Reply != reply:
+			return problem.New(problem.CodeWrongState, "this message has its reply")
+		}
+		m.Reply, m.RepliedAt, m.ReadAt = reply, cmp.Or(m.RepliedAt, at), cmp.Or(m.ReadAt, at)
+	}
+	return nil
+}
+
+// MarkAllRead returns how many messages it changed. One that arrives meanwhile may stay unread.
+func (s *Service) MarkAllRead(ctx context.Context, v *Viewer, which Selection) (marked int, err error) {
+	const batch = 500
+	for _, partition := range v.partitions {
+		q := Query{Partition: partition, Narrowing: v.narrowing(which.Breadth), View: Unread, Category: which.Category, Limit: batch}
+		for {
+			unread, err := s.Store.List(ctx, q)
+			if err != nil {
+				return marked, err
+			} else if len(unread) == 0 {
+				break
+			}
+			for _, m := range unread {
+				m.ReadAt = now()
+			}
+			written, err := s.Store.Advance(ctx, unread)
+			count := s.publishUpdates(unread, written)
+			if marked += count; err != nil {
+				return marked, err
+			} else if count == len(unread) { // or else those that another change got to first are read again
+				q.After = unread[count-1].Position()
+			}
+		}
+	}
+	return marked, nil
+}
+
+// Reply is an owner's answer to a message.
+type Reply struct {
+	Key
+	BusinessUnit string    `json:"businessUnit"`
+	Message      string    `json:"message" doc:"The id of the message record."`
+	Type         string    `json:"type,omitempty"`
+	Source       string    `json:"source"`
+	Title        string    `json:"title"`
+	Text         string    `json:"text"`
+	RepliedAt    time.Time `json:"repliedAt"`
+}
+
+// Replies lists those that the caller may see, the latest first.
+func (s *Service) Replies(ctx context.Context, who access.Principal, unit string, p page.Request) (page.Of[Reply], error) {
+	unit, err := who.Narrow(unit)
+	if err != nil {
+		return page.Of[Reply]{}, err
+	}
+	listed, err := s.Store.Replies(ctx, unit, p)
+	replies := page.Of[Reply]{Items: make([]Reply, len(listed.Items)), NextCursor: listed.NextCursor}
+	for i, m := range listed.Items {
+		replies.Items[i] = Reply{m.Key, m.BusinessUnit, m.Record, m.Type, m.Source, m.Title, m.Reply, m.RepliedAt}
+	}
+	return replies, err
+}

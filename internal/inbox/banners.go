@@ -1,0 +1,150 @@
+package inbox
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/tidings/tidings/internal/access"
+	"github.com/tidings/tidings/internal/directory"
+	"github.com/tidings/tidings/internal/key"
+	"github.com/tidings/tidings/internal/page"
+	"github.com/tidings/tidings/internal/problem"
+	"github.com/tidings/tidings/internal/realtime"
+)
+
+const maxBannersShown = 10
+
+// Notice is what a reader sees of a banner.
+type Notice struct {
+	ID          string    `json:"id,omitempty" format:"id" readOnly:"true"`
+	Text        string    `json:"text" required:"true" maxLength:"1000" doc:"Plain text."`
+	ActionURL   string    `json:"actionUrl,omitempty" maxLength:"2048"`
+	Level       string    `json:"level,omitempty" enum:"info,warning" doc:"info by default."`
+	Dismissible bool      `json:"dismissible,omitempty" doc:"Each login may put it away."`
+	EndsAt      time.Time `json:"endsAt,omitzero" doc:"Never, by default."`
+}
+
+// Banner is a notice, and who sees it when. Its JSON is stored.
+type Banner struct {
+	Notice
+	BusinessUnit string    `json:"businessUnit,omitempty" format:"id"`
+	Everywhere   bool      `json:"everywhere,omitempty" doc:"It is for every business unit, and belongs to none."`
+	Site         string    `json:"site,omitempty" format:"id"`
+	Portal       string    `json:"portal,omitempty" enum:"customer,staff" doc:"Both, by default."`
+	StartsAt     time.Time `json:"startsAt,omitzero" doc:"Now, by default."`
+}
+
+// BannerStore keeps banners, and who has dismissed each.
+type BannerStore interface {
+	Put(ctx context.Context, b *Banner) error
+	// Get returns nil when it is absent.
+	Get(ctx context.Context, id string) (*Banner, error)
+	Delete(ctx context.Context, id string) error
+	// List returns one business unit's, or all, the newest first.
+	List(ctx context.Context, unit string, p page.Request) (page.Of[*Banner], error)
+	// Showing returns those of some business units, "" among them, that are on at a time and that a reader has not dismissed.
+	Showing(ctx context.Context, units []string, at time.Time, reader string) ([]*Banner, error)
+	Dismiss(ctx context.Context, id, reader string) error
+}
+
+// PutBanner makes a banner, or with an id, replaces one.
+func (s *Service) PutBanner(ctx context.Context, who access.Principal, id string, b *Banner) (*Banner, error) {
+	var err error
+	switch {
+	case b.Everywhere && b.BusinessUnit+b.Site != "":
+		err = problem.Invalid("everywhere", "cannot go with a businessUnit or a site")
+	case b.Everywhere:
+		err = who.RequireInstallation("show a banner everywhere")
+	default:
+		b.BusinessUnit, err = directory.New(s.People).UnitNamed(ctx, who, b.BusinessUnit)
+	}
+	before := b
+	if err == nil && id != "" {
+		before, err = s.Banner(ctx, who, id)
+	}
+	b.ID, b.Level, b.StartsAt = cmp.Or(id, key.New()), cmp.Or(b.Level, "info"), cmp.Or(b.StartsAt, now())
+	switch {
+	case err != nil:
+	case b.ActionURL != "" && safeURL(b.ActionURL) == "":
+		err = errActionURL
+	case !b.EndsAt.IsZero() && !b.EndsAt.After(b.StartsAt):
+		err = problem.Invalid("endsAt", "must be after startsAt, which is now by default")
+	default:
+		err = s.Banners.Put(ctx, b)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if s.announce(b); before.BusinessUnit != b.BusinessUnit {
+		s.announce(before)
+	}
+	return b, nil
+}
+
+func (s *Service) announce(b *Banner) {
+	s.Hub.Publish(realtime.Event{Name: EventBanners, Unit: b.BusinessUnit, Data: "{}"})
+}
+
+// Banner returns one that the caller may see.
+func (s *Service) Banner(ctx context.Context, who access.Principal, id string) (*Banner, error) {
+	b, err := s.Banners.Get(ctx, id)
+	if b == nil || !who.Sees(b.BusinessUnit) {
+		return nil, cmp.Or[error](err, problem.NotFound("banner %q", id))
+	}
+	return b, nil
+}
+
+// ListBanners returns those that the caller may see, past and future ones too.
+func (s *Service) ListBanners(ctx context.Context, who access.Principal, unit string, p page.Request) (page.Of[*Banner], error) {
+	unit, err := who.Narrow(unit)
+	if err != nil {
+		return page.Of[*Banner]{}, err
+	}
+	return s.Banners.List(ctx, unit, p)
+}
+
+// DeleteBanner removes a banner.
+func (s *Service) DeleteBanner(ctx context.Context, who access.Principal, id string) error {
+	b, err := s.Banner(ctx, who, id)
+	if err == nil {
+		err = s.Banners.Delete(ctx, id)
+		s.announce(b)
+	}
+	return err
+}
+
+func (v *Viewer) reader() string { return v.Portal + ":" + v.Login }
+
+// Notices returns the latest banners that a viewer is to see now.
+func (s *Service) Notices(ctx context.Context, v *Viewer) ([]Notice, error) {
+	owners, notices := v.ownersIn(), []Notice{}
+	if len(owners) == 0 {
+		return notices, nil
+	}
+	showing, err := s.Banners.Showing(ctx, append(slices.Collect(maps.Keys(owners)), ""), time.Now(), v.reader())
+	slices.SortFunc(showing, func(a, b *Banner) int { return cmp.Or(b.StartsAt.Compare(a.StartsAt), cmp.Compare(b.ID, a.ID)) })
+	for _, b := range showing {
+		atSite := b.Site == "" || b.Site == v.Site ||
+			(v.Site == "" && slices.ContainsFunc(owners[b.BusinessUnit], func(r *directory.Recipient) bool { return slices.Contains(r.Sites, b.Site) }))
+		if atSite && (b.Portal == "" || b.Portal == v.Portal) && len(notices) < maxBannersShown {
+			notices = append(notices, b.Notice)
+		}
+	}
+	return notices, err
+}
+
+// Dismiss puts a banner away for one login.
+func (s *Service) Dismiss(ctx context.Context, v *Viewer, id string) error {
+	b, err := s.Banners.Get(ctx, id)
+	if b == nil || len(v.units) == 0 || (!b.Everywhere && !slices.Contains(v.units, b.BusinessUnit)) {
+		return cmp.Or[error](err, problem.NotFound("banner %q", id))
+	} else if !b.Dismissible {
+		return problem.New(problem.CodeWrongState, "this banner cannot be dismissed")
+	}
+	err = s.Banners.Dismiss(ctx, id, v.reader())
+	s.Hub.Publish(realtime.Event{Name: EventBanners, Topic: loginTopic(v.Login), Unit: b.BusinessUnit, Data: "{}"})
+	return err
+}

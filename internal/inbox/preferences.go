@@ -1,0 +1,79 @@
+package inbox
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/tidings/tidings/internal/access"
+	"github.com/tidings/tidings/internal/consent"
+	"github.com/tidings/tidings/internal/problem"
+)
+
+// UnitPreferences is what a viewer has chosen in one business unit.
+type UnitPreferences struct {
+	BusinessUnit string               `json:"businessUnit"`
+	Name         string               `json:"name"`
+	Items        []consent.Preference `json:"items" doc:"Those on a channel that reaches one of the login's owners. One is off if it is for any of them."`
+}
+
+// Choices are a viewer's answers, for all of their owners in one business unit.
+type Choices struct {
+	BusinessUnit string               `json:"businessUnit,omitempty" format:"id" doc:"Needed when the login is in several."`
+	Changes      []consent.Preference `json:"changes" required:"true" maxItems:"1000"`
+}
+
+// Preferences lists a viewer's choices.
+func (s *Service) Preferences(ctx context.Context, v *Viewer) ([]UnitPreferences, error) {
+	all, owners := []UnitPreferences{}, v.ownersIn()
+	for _, unit := range slices.Sorted(maps.Keys(owners)) {
+		merged := UnitPreferences{BusinessUnit: unit}
+		enabled := map[consent.Topic]bool{}
+		for _, owner := range owners[unit] {
+			person, err := s.Consent.Person(ctx, access.Installation, unit, owner.Ref())
+			if err != nil {
+				return nil, err
+			}
+			own, err := s.Consent.Preferences(ctx, person)
+			if err != nil {
+				return nil, err
+			}
+			for _, p := range own {
+				if on, seen := enabled[p.Topic]; person.Addresses[p.Channel] != "" {
+					enabled[p.Topic] = p.Enabled && (on || !seen)
+				}
+			}
+			merged.Name = person.Unit.Name
+		}
+		merged.Items = consent.Sorted(enabled)
+		all = append(all, merged)
+	}
+	return all, nil
+}
+
+// Choose stores a viewer's answers on topics that their preferences list.
+func (s *Service) Choose(ctx context.Context, v *Viewer, c Choices) error {
+	all, err := s.Preferences(ctx, v)
+	i := slices.IndexFunc(all, func(u UnitPreferences) bool {
+		return u.BusinessUnit == c.BusinessUnit || (c.BusinessUnit == "" && len(all) == 1)
+	})
+	if i < 0 {
+		return cmp.Or[error](err, problem.Invalid("businessUnit", "must be one of those that the preferences list"))
+	}
+	for j, change := range c.Changes {
+		if !slices.ContainsFunc(all[i].Items, func(p consent.Preference) bool { return p.Topic == change.Topic }) {
+			return problem.Invalid(problem.Item("changes", j), "is not one of the choices that the preferences list")
+		}
+	}
+	for _, owner := range v.ownersIn()[all[i].BusinessUnit] {
+		person, err := s.Consent.Person(ctx, access.Installation, all[i].BusinessUnit, owner.Ref())
+		if err == nil {
+			err = s.Consent.Choose(ctx, person, c.Changes)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,35 @@
+package work
+
+import (
+	"context"
+	"errors"
+	"testing"
+	"time"
+)
+
+type oneBookmark struct{ mark Bookmark }
+
+func (b *oneBookmark) Bookmark(context.Context, string) (Bookmark, error) { return b.mark, nil }
+
+func (b *oneBookmark) SetBookmark(_ context.Context, _ string, mark Bookmark) error {
+	b.mark = mark
+	return nil
+}
+
+func TestAScanGoesOnWhereItFailedAndThenRests(t *testing.T) {
+	var steps string
+	scan, marks := Scan{Every: time.Hour, Step: func(_ context.Context, after string) (string, error) {
+		if steps += "(" + after + ")"; steps == "()(a)" {
+			return "", errors.New("away")
+		}
+		return map[string]string{"": "a", "a": "b"}[after], nil
+	}}, &oneBookmark{}
+	for pass := range 3 {
+		if err := scan.pass(t.Context(), marks); (err != nil) != (pass == 0) {
+			t.Errorf("pass %d: %v", pass, err)
+		}
+	}
+	if steps != "()(a)(a)(b)" {
+		t.Errorf("got %s", steps)
+	}
+}
