@@ -188,7 +188,7 @@ func TestTheDemoPortalByKeyboardAndOnAPhone(t *testing.T) {
 	tab.Screenshot("preferences")
 	tab.Type(kb.Escape + kb.Escape)
 	tab.Shows(".panel", "")
-	tab.Until(`document.querySelector('tidings-inbox').shadowRoot.activeElement.className`, "bell")
+	tab.Until(`document.querySelector('tidings-inbox').shadowRoot.activeElement?.className`, "bell")
 
 	phone := browser.Open(in.URL + "/demo/")
 	phone.Resize(375, 720)

@@ -22,6 +22,7 @@ var campaignEmails = []struct{ label, field, body string }{
 
 type answer struct {
 	ID, Status string
+	Counts     map[string]int
 	Imported   int
 }
 
@@ -94,6 +95,6 @@ func measureCampaigns(pid int, l *load) error {
 		return err
 	}
 	times, err := l.latencies(perSecond, func(posted int) bool { return posted == 0 || l.sink.Messages.Load() < end })
-	reportLatency("latency meanwhile", times)
+	reportLatency("latency meanwhile", times, "from request to SMTP")
 	return cmp.Or(err, reportPeak(pid))
 }

@@ -26,6 +26,10 @@ func newClient(address string) *client {
 
 // call takes a call such as "GET /healthz", and further header lines. It returns the answer's body.
 func (c *client) call(call, headers, body string) ([]byte, error) {
+	return c.callAs(adminKey, call, headers, body)
+}
+
+func (c *client) callAs(bearer, call, headers, body string) ([]byte, error) {
 	var conn *connection
 	select {
 	case conn = <-c.idle:
@@ -36,7 +40,7 @@ func (c *client) call(call, headers, body string) ([]byte, error) {
 		}
 		conn = &connection{fresh, bufio.NewReader(fresh)}
 	}
-	if _, err := fmt.Fprintf(conn, "%s HTTP/1.1\r\nHost: tidings\r\nAuthorization: Bearer %s\r\n%sContent-Length: %d\r\n\r\n%s", call, adminKey, headers, len(body), body); err != nil {
+	if _, err := fmt.Fprintf(conn, "%s HTTP/1.1\r\nHost: tidings\r\nAuthorization: Bearer %s\r\n%sContent-Length: %d\r\n\r\n%s", call, bearer, headers, len(body), body); err != nil {
 		return nil, err
 	}
 	response, err := http.ReadResponse(conn.answers, nil)

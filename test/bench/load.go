@@ -3,7 +3,6 @@ package main
 import (
 	"errors"
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 	"sync/atomic"
@@ -80,7 +79,7 @@ func (l *load) awaitArrivals(total int64) error {
 	return nil
 }
 
-// latencies posts at a fixed rate, however slow the answers, and returns the sorted times from request to arrival.
+// latencies posts at a fixed rate, however slow the answers, and returns the times from request to arrival.
 func (l *load) latencies(perSecond int, goOn func(posted int) bool) ([]time.Duration, error) {
 	arrivals := make([]chan time.Time, recipients)
 	for i := range arrivals {
@@ -113,5 +112,5 @@ func (l *load) latencies(perSecond int, goOn func(posted int) bool) ([]time.Dura
 		})
 	}
 	err := posts.Wait()
-	return slices.Sorted(slices.Values(times[:posted])), err
+	return times[:posted], err
 }

@@ -17,6 +17,7 @@ var (
 	postgres    = flag.Bool("postgres", false, "start a PostgreSQL and use it in place of SQLite")
 	count       = flag.Int("notifications", 50_000, "notifications in the throughput run")
 	audience    = flag.Int("campaign", 0, "measure an import of so many people and campaigns to them, in place of notifications")
+	stored      = flag.Int("inbox", 0, "measure an inbox of so many messages, up to 1,000,000, in place of notifications")
 	concurrency = flag.Int("concurrency", 0, "the provider's concurrency: 64, or 256 for campaigns")
 	seconds     = flag.Int("seconds", 10, "the length of the idle and latency runs, up to 50")
 	binary      = flag.String("binary", "", "a tidings binary to measure in place of a fresh build")
@@ -44,6 +45,8 @@ func run() error {
 	measure := measureNotifications
 	if *audience > 0 {
 		measure, *concurrency = measureCampaigns, cmp.Or(*concurrency, 256)
+	} else if *stored > 0 {
+		measure = measureInbox
 	}
 	sink, err := harness.StartSink()
 	if err != nil {
@@ -51,6 +54,7 @@ func run() error {
 	}
 	config := fmt.Sprintf("adminKey: %s\nproviders: [{name: sink, kind: smtp, host: 127.0.0.1, port: %d, tls: none, from: a@example.com, concurrency: %d}]\n",
 		adminKey, sink.Port(), cmp.Or(*concurrency, 64))
+	config += "inbox: {jwtSecret: " + jwtSecret + "}\n"
 	if *postgres {
 		database, err := pgtest.Launch()
 		if err != nil {

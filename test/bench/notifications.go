@@ -24,6 +24,6 @@ func measureNotifications(pid int, l *load) error {
 	if err != nil {
 		return err
 	}
-	reportLatency("latency at 100/s", times)
+	reportLatency("latency at 100/s", times, "from request to SMTP")
 	return cmp.Or(reportPeak(pid), reportIdle("idle afterwards", pid, length))
 }

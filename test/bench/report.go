@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"time"
 )
 
@@ -38,9 +39,10 @@ func (c *comparison) report(label string, count int, run func() error) (err erro
 	return err
 }
 
-func reportLatency(label string, sorted []time.Duration) {
+func reportLatency(label string, times []time.Duration, what string) {
+	sorted := slices.Sorted(slices.Values(times))
 	percentile := func(p int) time.Duration { return sorted[(len(sorted)*p+99)/100-1].Round(100 * time.Microsecond) }
-	fmt.Printf("%-18s p50 %s, p99 %s, from request to SMTP, of %d\n", label, percentile(50), percentile(99), len(sorted))
+	fmt.Printf("%-18s p50 %s, p99 %s, %s, of %d\n", label, percentile(50), percentile(99), what, len(sorted))
 }
 
 func reportPeak(pid int) error {

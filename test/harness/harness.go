@@ -72,7 +72,7 @@ func (s *Server) watch(output io.Reader, listening chan<- struct{}) {
 		s.mu.Lock()
 		s.output.WriteString(line)
 		s.mu.Unlock()
-		if _, address, found := strings.Cut(line, "msg=listening address="); found {
+		if _, address, found := strings.Cut(line, " address="); found && strings.Contains(line, "msg=listening") {
 			s.URL = "http://" + strings.Fields(address)[0]
 			close(listening)
 		}

@@ -156,16 +156,21 @@ function popUnder(bell, panel) {
   element.popover = 'auto';
   element.setAttribute('role', 'dialog');
   bell.popoverTargetElement = element;
+  let hadFocus = false;
   element.addEventListener('beforetoggle', () => {
+    hadFocus = element.matches(':focus-within');
     const {bottom, right} = bell.getBoundingClientRect();
     element.style.setProperty('--top', `${bottom + margin}px`);
     element.style.setProperty('--right', `${document.documentElement.clientWidth - right}px`);
   });
   element.addEventListener('toggle', () => {
-    if (!element.matches(':popover-open')) return;
-    panel.back();
-    panel.draw();
-    element.focus();
+    if (element.matches(':popover-open')) {
+      panel.back();
+      panel.draw();
+      element.focus();
+    } else if (hadFocus && (element.matches(':focus-within') || document.activeElement === document.body)) {
+      bell.focus(); // which the browser does not do within a shadow root
+    }
   });
 }
 
