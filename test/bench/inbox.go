@@ -151,7 +151,7 @@ func (l *load) reportStreams(pid, count int) error {
 		return cmp.Or(l.do("POST /v1/notifications", fmt.Sprintf(`{"type": "note", "to": {"id": %d}}`, order[i])), awaitLine(order[i], "event: inbox.changed"))
 	})
 	after, afterErr := memoryMiB(pid, "VmRSS")
-	fmt.Printf("%-18s %.1f KiB for each of %d\n", "streams", (after-before)*1024/float64(count), count)
+	fmt.Printf("%-18s %.1f KiB for each of %d, on top of %.0f MiB\n", "streams", (after-before)*1024/float64(count), count, before)
 	reportLatency("streams", times, "from request to event")
 	runtime.KeepAlive(streams)
 	return cmp.Or(err, beforeErr, afterErr)

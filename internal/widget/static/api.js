@@ -5,6 +5,7 @@
  * @property {string} partitionKey
  * @property {string} rowKey
  * @property {string} etag
+ * @property {string} businessUnit
  * @property {string} title
  * @property {string} messagePreview
  * @property {string} messageCategoryId

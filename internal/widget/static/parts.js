@@ -34,7 +34,10 @@ export function itemTools({client, words, attempt}, item, changed = () => {}) {
 }
 
 /** @param {Context} context @param {Item} item */
-export const originOf = ({labelOf}, item) => [labelOf(item.messageCategoryId), item.labels.site ?? item.labels.businessUnit].filter(Boolean).join(' · ');
+export function originOf({labelOf}, {messageCategoryId, labels, businessUnit}) {
+  const isNamed = labels.businessUnit !== businessUnit;
+  return [labelOf(messageCategoryId), labels.site ?? (isNamed && labels.businessUnit)].filter(Boolean).join(' · ');
+}
 
 /** @param {Words} words @param {number} rows */
 export const skeleton = (words, rows) =>

@@ -68,7 +68,7 @@ h2:first-child { padding-left: 10px }
 .filters button { padding: 5px 9px; border-radius: 16px; color: var(--quiet); font-weight: 500 }
 .filters button:hover { background: var(--hover) }
 .filters [aria-pressed=true], .filters [aria-pressed=true]:hover { background: var(--tint); color: var(--accent) }
-select { max-width: 104px; margin-left: auto; padding: 5px 2px; border: 0; border-radius: 6px; background: var(--surface); color: var(--quiet); font: inherit; text-overflow: ellipsis }
+select { flex: 1 1 80px; min-width: 0; max-width: 104px; margin-left: auto; padding: 5px 2px; border: 0; border-radius: 6px; background: var(--surface); color: var(--quiet); font: inherit; text-overflow: ellipsis }
 
 li { position: relative; list-style: none; border-bottom: 1px solid var(--line) }
 li:hover { background: var(--hover) }
