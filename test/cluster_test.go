@@ -93,7 +93,6 @@ func TestTwoProcessesShareTheStreamThroughRedis(t *testing.T) {
 
 	t.Log("an owner made inactive on one loses the stream on the other")
 	maker.Put("/v1/recipients/account/ann", `{"userIds": ["u-ann"], "active": false}`)
-	for stream.Next().Name != "" {
-	}
+	apitest.Eventually(t, "the stream to end", func() bool { return stream.Next().Name == "" })
 	expectUnread("0")
 }
