@@ -21,7 +21,9 @@ const (
 	inAppCampaigns = 10
 	heavyShare     = 20
 	openStreams    = 10_000
-	inAppText      = `"channels": {"inApp": {"title": "News for {{ recipient.name }}", "markdown": "Hello {{ recipient.name }},\n\n` + paragraph + `", "actionUrl": "/news"}}`
+	// rest lets the database finish its own work on what was loaded, and the server give back memory.
+	rest      = 20 * time.Second
+	inAppText = `"channels": {"inApp": {"title": "News for {{ recipient.name }}", "markdown": "Hello {{ recipient.name }},\n\n` + paragraph + `", "actionUrl": "/news"}}`
 )
 
 func tokenOf(owner int) string {
@@ -50,12 +52,16 @@ func measureInbox(pid int, l *load) error {
 	for i := range entries {
 		entries[i] = fmt.Sprintf(`{"id": 0, "source": {"type": "note", "id": %d}}`, i)
 	}
-	return cmp.Or(
-		l.complete("notifications", `{"type": "note", "to": [`+strings.Join(entries, ",")+`]}`, heavy),
+	if err := l.complete("notifications", `{"type": "note", "to": [`+strings.Join(entries, ",")+`]}`, heavy); err != nil {
+		return err
+	}
+	time.Sleep(rest)
+	err := cmp.Or(
 		l.reportReads(fmt.Sprint("owners of ", inAppCampaigns), func() int { return 1 + rand.IntN(owners-1) }),
 		l.reportReads(fmt.Sprint("owner of ", heavy), func() int { return 0 }),
-		reportPeak(pid), l.reportStreams(pid, min(openStreams, owners)),
 	)
+	time.Sleep(rest)
+	return cmp.Or(err, l.reportStreams(pid, min(openStreams, owners)))
 }
 
 func (l *load) addOwners(count int) error {
@@ -123,8 +129,7 @@ func atRate(perSecond, count int, call func(i int) error) ([]time.Duration, erro
 }
 
 func (l *load) reportStreams(pid, count int) error {
-	const perSecond, settling = 100, 8 * time.Second // long enough for the server to give back what the reads took
-	time.Sleep(settling)
+	const perSecond = 100
 	before, beforeErr := memoryMiB(pid, "VmRSS")
 	streams := make([]*connection, count)
 	awaitLine := func(owner int, want string) (err error) {

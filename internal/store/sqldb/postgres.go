@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -86,7 +87,12 @@ func migratePostgres(ctx context.Context, config *pgx.ConnConfig) error {
 
 func (e *postgresEngine) shared() bool { return true }
 
+// lookUpEach matches a join that means: for each wanted value, probe an index. Without fresh statistics, as just after an
+// import, the planner would rather read a business unit's whole part of the table for each. OFFSET 0 keeps it from that.
+var lookUpEach = regexp.MustCompile(`(?s)WANTED CROSS JOIN ((?:\w+ )?(\w+))\s+WHERE (.*)$`)
+
 func (e *postgresEngine) translate(query string) string {
+	query = lookUpEach.ReplaceAllString(query, "WANTED CROSS JOIN LATERAL (SELECT * FROM $1 WHERE $3 OFFSET 0) AS $2")
 	parts := strings.Split(strings.NewReplacer("WANTED", "unnest(?::text[]) AS wanted(value)", "SEGMENTED", "").Replace(query), "?")
 	for i := 1; i < len(parts); i++ {
 		parts[i] = "$" + strconv.Itoa(i) + parts[i]
