@@ -97,9 +97,10 @@ func (s directoryStore) Members(ctx context.Context, unit string, groups []strin
 		refs = slices.Compact(refs)
 		refs = refs[:min(len(refs), limit)]
 	}
-	members, err := selectWanted(ctx, s.db, scanMember, selectMembers+`WANTED CROSS JOIN recipients r WHERE r.ref = wanted.value ORDER BY r.ref`, refs)
+	members, err := selectWanted(ctx, s.db, scanMember, selectMembers+`WANTED CROSS JOIN recipients r WHERE r.ref = wanted.value`, refs)
 	if err == nil && len(members) < len(refs) {
 		return s.Members(ctx, unit, groups, after, limit) // someone was removed meanwhile, and a short answer means the end
 	}
+	slices.SortFunc(members, func(a, b *directory.Member) int { return a.Ref.Compare(b.Ref) })
 	return members, err
 }
