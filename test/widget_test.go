@@ -203,3 +203,24 @@ func TestTheDemoPortalByKeyboardAndOnAPhone(t *testing.T) {
 	phone.Click("[data-key='view:saved']")
 	phone.Shows(".title", "Đã có hóa đơn INV-0042")
 }
+
+func TestARenewedTokenKeepsTheReadersPlaceAndBodyLinksReachTheHostsRouter(t *testing.T) {
+	t.Parallel()
+	s := startSite(t, `<script type="module" src="TIDINGS/widget/inbox.js"></script><tidings-inbox id="inbox"></tidings-inbox><p id="route"></p><script>
+		inbox.addEventListener('tidings-action', (event) => { event.preventDefault(); route.textContent = event.detail.url })</script>`, "1h")
+	s.Put("/v1/types/note", `{"name": "N", "category": "c", "channels": {"inApp": {"title": "t", "markdown": "[Pay](/invoices/42)"}}}`)
+	s.note("")
+	tab := browsertest.Start(t).Open(s.origin)
+	signIn := func(login, ttl string) {
+		tab.Eval(`inbox.setAttribute('token', '` + s.Login(login, `, "ttl": "`+ttl+`"`).Key + `')`)
+	}
+	signIn("u-ann", "1h")
+	tab.Shows(".badge", "1")
+	tab.Click(".bell")
+	tab.Click(".row")
+	signIn("u-ann", "2h")
+	tab.Click(".body a")
+	tab.Shows("#route", s.origin+"/invoices/42")
+	signIn("someone-else", "1h")
+	tab.Shows(".badge, .body", "")
+}

@@ -183,6 +183,9 @@ func TestAnImportedMessageIsLikeAnyOtherAndBlocksItsDuplicate(t *testing.T) {
 	if expectTitles(t, ann, "", "Hello Old"); ann.Unread("") != "1" {
 		t.Error("the import undid a reading")
 	}
+	f.unit("south").Expect(403, "POST /v1/inbox-imports", old("South's"))
+	f.Expect(204, "DELETE /v1/recipients/account/ann", "")
+	expectTitles(t, ann, "", "")
 }
 
 func TestHoldsPreferencesAndSensitivityCoverTheInbox(t *testing.T) {

@@ -52,7 +52,7 @@ func TestOnlyAGoodTokenOpensAnInbox(t *testing.T) {
 		"admin", sign(jwt.SigningMethodHS256, []byte("guess"), nil), sign(jwt.SigningMethodHS256, []byte(public), nil), sign(jwt.SigningMethodEdDSA, stranger, nil),
 		sign(jwt.SigningMethodNone, jwt.UnsafeAllowNoneSignatureType, nil), shared(jwt.MapClaims{"exp": nil}), shared(jwt.MapClaims{"exp": 1}),
 		shared(jwt.MapClaims{"sub": nil}), shared(jwt.MapClaims{"portal": "admin"}), shared(jwt.MapClaims{"iss": "other"}), shared(jwt.MapClaims{"aud": nil}),
-		shared(jwt.MapClaims{"confined": true}),
+		shared(jwt.MapClaims{"confined": true}), shared(jwt.MapClaims{"exp": time.Now().UnixMilli()}),
 	} {
 		for _, path := range []string{"", "/UnreadCount", "/Stream"} {
 			f.stranger().Expect(401, "GET "+inboxPath+path, "", "Authorization", "Bearer "+token)

@@ -42,6 +42,9 @@ type Imported struct {
 // Import ensures old messages. If one is not valid, none is stored.
 func (s *Service) Import(ctx context.Context, who access.Principal, batch []OldMessage) (Imported, error) {
 	sum, drafts := Imported{Conflicts: []int{}}, make([]*Draft, len(batch))
+	if err := who.RequireInstallation("import messages, since a login may belong to several business units"); err != nil {
+		return sum, err
+	}
 	for i := range batch {
 		var err error
 		if drafts[i], err = s.draftOf(ctx, who, &batch[i]); err != nil {

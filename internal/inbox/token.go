@@ -62,6 +62,9 @@ func (t *Tokens) Verify(text string) (Claims, error) {
 		ours[name] = all[name]
 	}
 	err := input.Assign(ours, &claims)
+	if err == nil && expiry.Year() > 9999 {
+		err = problem.Invalid("exp", "must be in seconds, not milliseconds")
+	}
 	if err == nil && claims.Confined && claims.BusinessUnit == "" {
 		err = problem.Invalid("businessUnit", "is needed in a token that is confined")
 	}

@@ -34,8 +34,8 @@ func (s *Service) Resolve(ctx context.Context, claims Claims) (*Viewer, error) {
 			v.units = append(v.units, slices.DeleteFunc(slices.Clone(r.BusinessUnits), func(unit string) bool { return !v.enters(unit) })...)
 		}
 	}
-	// Imported messages are the login's own, and go with the last of its owners.
-	if claims.Portal == Customer && (len(v.owners) > 0 || len(all) == 0) {
+	// Imported messages are the login's own, for as long as it has an owner.
+	if claims.Portal == Customer && len(v.owners) > 0 {
 		v.partitions = append(v.partitions, LegacyPrefix+claims.Login)
 	}
 	v.units = slices.Compact(slices.Sorted(slices.Values(v.units)))

@@ -70,7 +70,10 @@ export class Api {
   /** @param {string} path @param {Call} call */
   async #attempt(path, {method, query = {}, body, headers, signal}) {
     // Calls that are refused together ask for one new token.
-    const token = (this.#token ??= Promise.resolve().then(this.#getToken));
+    const token = (this.#token ??= new Promise((resolve, reject) => {
+      setTimeout(() => reject(new Error('no token came')), patience);
+      Promise.resolve().then(this.#getToken).then(resolve, reject);
+    }));
     const forget = () => {
       if (this.#token === token) this.#token = undefined;
     };

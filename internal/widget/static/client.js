@@ -61,12 +61,14 @@ export class InboxClient extends EventTarget {
     let hidden = 0;
     signal.addEventListener('abort', () => [banners, hidden].forEach((timer) => clearTimeout(timer)));
     addEventListener('online', () => this.#stream.start(), {signal});
-    document.addEventListener('visibilitychange', () => {
+    const followVisibility = () => {
       clearTimeout(hidden);
       if (document.hidden) hidden = setTimeout(() => this.#stream.stop(), hiddenPatience);
       else if (!this.#stream.isStarted) this.#stream.start();
-    }, {signal});
+    };
+    document.addEventListener('visibilitychange', followVisibility, {signal});
     this.#stream.start();
+    followVisibility();
     void this.refresh();
   }
 

@@ -5,18 +5,23 @@ import {TidingsInbox} from './inbox.js';
 const query = new URLSearchParams(location.search);
 const host = query.get('origin') || location.origin; // the server has checked it
 
+/** @type {(token: string) => void} */
+let answer = () => {};
+let asking = 0;
+
+addEventListener('message', ({source, origin, data}) => {
+  if (source !== parent || origin !== host || data?.type !== 'tidings:token') return;
+  clearInterval(asking);
+  answer(data.token);
+});
+
 /** @returns {Promise<string>} */
 function askHost() {
+  const ask = () => parent.postMessage({type: 'tidings:token-request'}, host);
+  clearInterval(asking);
+  asking = setInterval(ask, 2000); // the host may not be listening yet
   return new Promise((resolve) => {
-    // The host may not be listening yet.
-    const ask = () => parent.postMessage({type: 'tidings:token-request'}, host);
-    const asking = setInterval(ask, 2000);
-    addEventListener('message', function hear({source, origin, data}) {
-      if (source !== parent || origin !== host || data?.type !== 'tidings:token') return;
-      clearInterval(asking);
-      removeEventListener('message', hear);
-      resolve(data.token);
-    });
+    answer = resolve;
     ask();
   });
 }
@@ -25,7 +30,7 @@ document.documentElement.lang = query.get('lang') ?? navigator.language;
 const inbox = new TidingsInbox();
 inbox.getToken = askHost;
 inbox.toggleAttribute('inline');
-inbox.toggleAttribute('global-view', query.has('globalView'));
+inbox.toggleAttribute('global-view', !['false', null].includes(query.get('globalView')));
 inbox.setAttribute('theme', query.get('theme') ?? '');
 inbox.setAttribute('host-origin', host);
 document.body.append(inbox);

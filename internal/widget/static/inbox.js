@@ -36,7 +36,7 @@ export class TidingsInbox extends HTMLElement {
   /** Is asked for a token at first, and whenever the last one is refused. @param {TokenSource | undefined} source */
   set getToken(source) {
     this.#getToken = source;
-    this.#restartSoon();
+    if (this.isConnected && this.client?.state.connection !== 'live') this.#restartSoon();
   }
 
   get getToken() {
@@ -45,8 +45,8 @@ export class TidingsInbox extends HTMLElement {
 
   /** Names to show for categories. @param {Record<string, string>} names */
   set categories(names) {
+    if (JSON.stringify(names) !== JSON.stringify(this.#categories)) this.#restartSoon();
     this.#categories = names;
-    this.#restartSoon();
   }
 
   get categories() {
@@ -61,8 +61,10 @@ export class TidingsInbox extends HTMLElement {
     this.#restartSoon();
   }
 
-  attributeChangedCallback() {
-    this.#restartSoon();
+  /** @param {string} name @param {string | null} before @param {string | null} after */
+  attributeChangedCallback(name, before, after) {
+    // A token that is only renewed must not cost the reader their place. It is taken up when the last is refused.
+    if (name === 'token' ? readerOf(before) !== readerOf(after) : before !== after) this.#restartSoon();
   }
 
   #restartSoon() {
@@ -87,7 +89,7 @@ export class TidingsInbox extends HTMLElement {
     const isInline = this.hasAttribute('inline');
     /** @type {Panel} */
     const panel = new Panel(
-      {client, words, labelOf: (category) => this.#labelOf(category), link: (url, text, item) => this.#link(url, text, item)},
+      {client, words, labelOf: (category) => this.#labelOf(category), adopt: (link, item) => this.#adopt(link, item)},
       isInline ? undefined : () => panel.element.hidePopover(),
     );
     const badge = h('span', {class: 'badge', part: 'badge', 'aria-hidden': 'true'});
@@ -113,14 +115,14 @@ export class TidingsInbox extends HTMLElement {
 
   /** @returns {TokenSource} */
   #tokenSource() {
-    let given = this.getAttribute('token');
+    /** @type {string | null} */
+    let used = null;
     const url = this.getAttribute('token-url');
     return async () => {
-      const first = given;
-      given = null;
-      if (first) return first;
+      const given = this.getAttribute('token');
+      if (given && given !== used) return (used = given);
       if (this.#getToken) return this.#getToken();
-      if (!url) return this.getAttribute('token') ?? '';
+      if (!url) return given ?? '';
       const response = await fetch(url, {cache: 'no-store'});
       if (!response.ok) throw new InboxError(response.status, `${url} gave no token`);
       return (await response.json()).token;
@@ -133,20 +135,31 @@ export class TidingsInbox extends HTMLElement {
     return category.replace(/[-_]/g, ' ').replace(/^./u, (letter) => letter.toUpperCase());
   }
 
-  /** Links to web addresses only. In a frame, they open in the host's window. @param {string | null | undefined} text @param {string} label @param {Item} [item] */
-  #link(text, label, item) {
+  /** In a frame, a link is read against the host's address and opens in its window. @param {HTMLAnchorElement} link @param {Item} [item] */
+  #adopt(link, item) {
     const host = this.getAttribute('host-origin');
-    const base = host ?? location.href;
-    const url = text && URL.canParse(text, base) ? new URL(text, base) : undefined;
-    if (url?.protocol !== 'https:' && url?.protocol !== 'http:') return undefined;
-    /** @param {Event} event */
-    const click = (event) => this.#tell('tidings-action', {url: url.href, item}) || event.preventDefault();
-    return h('a', {href: url.href, class: item && 'primary', target: host ? '_top' : undefined, click}, label);
+    const [text, base] = [link.getAttribute('href') ?? '', host ?? location.href];
+    const url = URL.canParse(text, base) ? new URL(text, base) : undefined;
+    if (url?.protocol !== 'https:' && url?.protocol !== 'http:') return false;
+    link.href = url.href;
+    if (host) link.target ||= '_top';
+    link.addEventListener('click', (event) => this.#tell('tidings-action', {url: url.href, item}) || event.preventDefault());
+    return true;
   }
 
   /** Returns false if a listener prevented the default. @param {string} name @param {unknown} detail */
   #tell(name, detail) {
     return this.dispatchEvent(new CustomEvent(name, {detail, bubbles: true, composed: true, cancelable: true}));
+  }
+}
+
+/** Says whose inbox a token shows. @param {string | null} token */
+function readerOf(token) {
+  try {
+    const {sub, portal, businessUnit, site, account, confined} = JSON.parse(atob(String(token).split('.')[1].replaceAll('-', '+').replaceAll('_', '/')));
+    return JSON.stringify([sub, portal, businessUnit, site, account, confined]);
+  } catch {
+    return token;
   }
 }
 

@@ -16,12 +16,13 @@ export function listScreen(context) {
   const {client, words} = context;
   const filters = h('div', {class: 'filters'});
   const rows = h('div', {class: 'scroll', keydown: moveByArrow});
+  const canMarkAll = () => client.state.unreadCount > 0 && ['', 'unread'].includes(client.state.filter.view);
   return {
     title: words.inbox,
     content: h('div', {class: 'screen'}, filters, rows),
-    toolState: () => client.state.unreadCount > 0,
+    toolState: canMarkAll,
     tools: () => [
-      client.state.unreadCount > 0 && iconButton('allRead', words.markAllRead, {click: () => context.attempt(() => client.markAllRead())}),
+      canMarkAll() && iconButton('allRead', words.markAllRead, {click: () => context.attempt(() => client.markAllRead())}),
       iconButton('settings', words.preferences, {click: () => context.show(preferencesScreen(context))}),
     ],
     draw() {

@@ -2,7 +2,7 @@
 
 import {h, icon, redraw} from './dom.js';
 import {pathOf} from './api.js';
-import {itemTools, originOf, skeleton} from './parts.js';
+import {itemTools, linkTo, originOf, skeleton} from './parts.js';
 
 /** @import {Item} from './api.js' */
 /** @import {Context, Screen} from './parts.js' */
@@ -28,7 +28,7 @@ export function messageScreen(context, opened) {
       h('p', {class: 'origin'}, `${originOf(context, item)} · ${sent}`),
       item.hasBody && bodyOf(context, item),
       ...(item.attachments ?? []).map((_, index) => downloadOf(context, item, index)),
-      context.link(item.actionUrl, words.open, item),
+      linkTo(context, item.actionUrl, words.open, item),
       reply),
     toolState: () => item.etag,
     tools: () => itemTools(context, item, update),
@@ -45,12 +45,13 @@ export function messageScreen(context, opened) {
 }
 
 /** @param {Context} context @param {Item} item */
-function bodyOf({client, words}, item) {
+function bodyOf({client, words, adopt}, item) {
   const body = h('div', {class: 'body', part: 'body'});
   const load = async () => {
     body.replaceChildren(skeleton(words, 1));
     try {
       body.innerHTML = await client.body(item); // which the server has sanitised
+      for (const link of body.querySelectorAll('a')) if (link.hasAttribute('href')) adopt(link, item);
     } catch {
       body.replaceChildren(h('p', {}, item.messagePreview), h('button', {type: 'button', class: 'text', click: load}, words.retry));
     }

@@ -2,6 +2,7 @@
 
 import {focusKey, h, iconButton, redraw} from './dom.js';
 import {listScreen} from './list.js';
+import {linkTo} from './parts.js';
 
 /** @import {Banner} from './api.js' */
 /** @import {Context, Screen} from './parts.js' */
@@ -21,7 +22,7 @@ export class Panel {
   /** Where the reader was in the list. */
   #place = {key: '', scrollTop: 0};
 
-  /** @param {Pick<Context, 'client' | 'words' | 'labelOf' | 'link'>} given @param {(() => void) | undefined} close Absent for a panel that is always open. */
+  /** @param {Pick<Context, 'client' | 'words' | 'labelOf' | 'adopt'>} given @param {(() => void) | undefined} close Absent for a panel that is always open. */
   constructor(given, close) {
     this.#close = close;
     this.#context = {...given, attempt: (work) => this.#attempt(work), show: (screen) => this.#show(screen), draw: () => this.draw()};
@@ -89,9 +90,9 @@ export class Panel {
 
   /** @param {Banner} banner */
   #bannerOf(banner) {
-    const {client, words, link} = this.#context;
+    const {client, words} = this.#context;
     return h('div', {class: `notice ${banner.level}`, part: 'banner'},
-      h('p', {}, banner.text, ' ', link(banner.actionUrl, words.learnMore)),
+      h('p', {}, banner.text, ' ', linkTo(this.#context, banner.actionUrl, words.learnMore)),
       banner.dismissible && iconButton('close', words.dismiss, {'data-key': banner.id, click: () => this.#attempt(() => client.dismiss(banner))}));
   }
 }

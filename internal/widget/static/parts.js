@@ -13,7 +13,7 @@ import {pathOf} from './api.js';
  * @property {Words} words
  * @property {(category: string) => string} labelOf
  * @property {(work: () => Promise<unknown>) => Promise<void>} attempt Runs work, and tells the reader if it fails.
- * @property {(url: string | null | undefined, text: string, item?: Item) => HTMLElement | undefined} link
+ * @property {(link: HTMLAnchorElement, item?: Item) => boolean} adopt Makes a link the host's, and says whether it leads to a web address.
  * @property {(screen: Screen) => void} show
  * @property {() => void} draw
  */
@@ -37,6 +37,12 @@ export function itemTools({client, words, attempt}, item, changed = () => {}) {
 export function originOf({labelOf}, {messageCategoryId, labels, businessUnit}) {
   const isNamed = labels.businessUnit !== businessUnit;
   return [labelOf(messageCategoryId), labels.site ?? (isNamed && labels.businessUnit)].filter(Boolean).join(' · ');
+}
+
+/** Returns nothing for a URL that is absent or no web address. @param {Context} context @param {string | null | undefined} url @param {string} text @param {Item} [item] */
+export function linkTo({adopt}, url, text, item) {
+  const link = h('a', {href: url ?? '', class: item && 'primary'}, text);
+  return Boolean(url) && adopt(link, item) && link;
 }
 
 /** @param {Words} words @param {number} rows */

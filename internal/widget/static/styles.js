@@ -101,7 +101,8 @@ li:hover { background: var(--hover) }
 .body :is(ul, ol) { padding-left: 22px }
 .body li { border: 0; background: none; list-style: revert }
 .body img { max-width: 100% }
-.body pre { overflow-x: auto }
+.body :is(pre, table) { display: block; overflow-x: auto; overflow-wrap: normal }
+.body :is(th, td) { padding-right: 16px }
 .body blockquote { padding: 12px 14px 1px; border-radius: 8px; background: var(--hover) }
 table { width: 100%; border-collapse: collapse }
 th, td { padding: 8px 4px; border-bottom: 1px solid var(--line) }
