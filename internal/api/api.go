@@ -15,11 +15,15 @@ import (
 	"github.com/tidings/tidings/internal/consent"
 	"github.com/tidings/tidings/internal/delivery"
 	"github.com/tidings/tidings/internal/directory"
+	"github.com/tidings/tidings/internal/entity"
+	"github.com/tidings/tidings/internal/event"
 	"github.com/tidings/tidings/internal/imports"
 	"github.com/tidings/tidings/internal/inbox"
 	"github.com/tidings/tidings/internal/notify"
 	"github.com/tidings/tidings/internal/problem"
 	"github.com/tidings/tidings/internal/provider/preview"
+	"github.com/tidings/tidings/internal/reminder"
+	"github.com/tidings/tidings/internal/report"
 )
 
 // Services is what the routes call.
@@ -40,6 +44,10 @@ type Services struct {
 	AllowedOrigins []string
 	// Pages are more handlers, by pattern.
 	Pages     map[string]http.Handler
+	Events    *event.Service
+	Entities  *entity.Service
+	Reminders *reminder.Service
+	Reports   *report.Service
 	Providers func() []delivery.Health
 	Preview   *preview.Mailbox
 	// Refresh makes this process see what others have changed. It runs before every call.
@@ -72,6 +80,8 @@ func New(services Services) http.Handler {
 	s.usageRoutes()
 	s.webhookRoutes()
 	s.inboxRoutes()
+	s.eventRoutes()
+	s.reportRoutes()
 	s.inboxAdminRoutes()
 
 	for pattern, handler := range s.Pages {

@@ -46,6 +46,8 @@ func schemaName(t reflect.Type, hint string) string {
 		"directory.Ref": "RecipientRef", "delivery.Health": "Provider", "catalog.Change": "SettingChange",
 		"catalog.Type": "TypeDefinition", "catalog.Layout": "LayoutDefinition", "preview.Message": "PreviewMessage",
 		"campaign.Summary": "CampaignSummary", "campaign.Detail": "Campaign", "campaign.Definition": "CampaignDefinition", "imports.Report": "Import",
+		"event.Record": "EventRecord", "event.Receipt": "EventReceipt", "event.DryRun": "EventDryRun", "entity.Entry": "HistoryEntry", "entity.Change": "FieldChange",
+		"reminder.Step": "ReminderStep", "report.Run": "ReportRun", "report.Attempt": "ReportAttempt", "report.Offer": "Report", "catalog.Report": "ReportDefinition",
 		"inbox.State": "InboxState", "inbox.Imported": "InboxImport", "inbox.Minted": "InboxToken",
 		"consent.Entry": "SuppressionEntry", "sms.Size": "SMSSize", "delivery.Usage": "SMSUsage",
 	}[path.Base(t.PkgPath())+"."+t.Name()]; ok {

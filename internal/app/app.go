@@ -37,6 +37,7 @@ type Options struct {
 	// PublicURL begins the links that recipients get. It has no slash at its end.
 	PublicURL string
 	Inbox     config.Inbox
+	Reports   config.Reports
 	Policy    delivery.Policy
 	// Lease is how long the work of a process that died stays untouched.
 	Lease time.Duration
@@ -97,7 +98,7 @@ func New(ctx context.Context, b *Backends, o Options) (*App, error) {
 	tracker.Suspend = distributor.Suspend
 	pipeline := &notify.Pipeline{
 		Store: b.Notifications, Messages: b.Messages, Content: frozen, Catalog: types, People: b.Directory,
-		Ready: ready, Forecast: distributor, Rollout: notify.Rollout{Off: !o.Inbox.StaffRollout.Enabled, Allow: o.Inbox.StaffRollout.Allow}, Log: o.Log,
+		Entities: b.Entities, Ready: ready, Forecast: distributor, Rollout: notify.Rollout{Off: !o.Inbox.StaffRollout.Enabled, Allow: o.Inbox.StaffRollout.Allow}, Log: o.Log,
 	}
 	messages := &delivery.Messages{Store: b.Messages, Inbox: b.Inbox, Receipts: b.Receipts, Content: frozen, Catalog: types, Ready: ready, Recount: campaigns.Recount}
 	campaigns.Pipeline, campaigns.Operator = pipeline, messages
@@ -120,7 +121,7 @@ func New(ctx context.Context, b *Backends, o Options) (*App, error) {
 	ready.Handle(work.GenerateCampaign, a.refreshed(campaigns.Generate))
 	ready.Handle(work.Import, a.refreshed(a.Imports.Run))
 	ready.Handle(work.Poll, tracker.Poll)
-	return a, types.Seed(ctx)
+	return a, cmp.Or(a.wireAutomation(ctx, o), types.Seed(ctx))
 }
 
 // refreshed lets a handler see the settings and holds that other processes wrote before it began.
@@ -141,8 +142,8 @@ func (a *App) Start(ctx context.Context) (wait func() error) {
 	// Events outlast the work, whose last ones must still go out.
 	eventsCtx, stopEvents := context.WithCancel(context.WithoutCancel(ctx))
 	waitForEvents := func() {}
-	if a.backends.Events != nil {
-		waitForEvents = a.Inbox.Hub.Share(eventsCtx, a.backends.Events, a.Log)
+	if a.backends.Realtime != nil {
+		waitForEvents = a.Inbox.Hub.Share(eventsCtx, a.backends.Realtime, a.Log)
 	}
 	context.AfterFunc(ctx, a.Inbox.Hub.Stop)
 	waitForSenders := a.distributor.Start(ctx)
@@ -150,6 +151,10 @@ func (a *App) Start(ctx context.Context) (wait func() error) {
 	var err error
 	background.Go(func() { a.Notifications.KeepRepairing(ctx, a.backends.DB) })
 	background.Go(func() { a.Inbox.KeepUp(ctx, a.backends.DB, a.Log) })
+	background.Go(func() { a.Reminders.FollowRules(ctx, a.backends.DB.Revision) })
+	background.Go(func() {
+		work.KeepScanning(ctx, []work.Scan{a.Reminders.Repair(), a.Reports.Repair()}, a.backends.DB, a.Log)
+	})
 	background.Go(func() {
 		// So that a hold placed elsewhere also stops messages that are already queued here.
 		for work.Pause(ctx, refreshEvery) {

@@ -10,12 +10,16 @@ import (
 	"github.com/tidings/tidings/internal/consent"
 	"github.com/tidings/tidings/internal/delivery"
 	"github.com/tidings/tidings/internal/directory"
+	"github.com/tidings/tidings/internal/entity"
+	"github.com/tidings/tidings/internal/event"
 	"github.com/tidings/tidings/internal/imports"
 	"github.com/tidings/tidings/internal/inbox"
 	"github.com/tidings/tidings/internal/notify"
 	"github.com/tidings/tidings/internal/queue"
 	"github.com/tidings/tidings/internal/queue/river"
 	"github.com/tidings/tidings/internal/realtime"
+	"github.com/tidings/tidings/internal/reminder"
+	"github.com/tidings/tidings/internal/report"
 	"github.com/tidings/tidings/internal/store/sqldb"
 	"github.com/tidings/tidings/internal/work"
 )
@@ -36,10 +40,14 @@ type Backends struct {
 	Consent       consent.Store
 	Inbox         inbox.Store
 	Banners       inbox.BannerStore
-	// Events is nil in a process that shares its realtime events with no other.
-	Events realtime.Log
-	Blobs  blob.Store
-	Queue  queue.Queue
+	Events        event.Store
+	Entities      entity.Store
+	Reminders     reminder.Store
+	Reports       report.Store
+	// Realtime is nil in a process that shares its realtime events with no other.
+	Realtime realtime.Log
+	Blobs    blob.Store
+	Queue    queue.Queue
 
 	closeQueue func()
 }
@@ -73,6 +81,7 @@ func backendsOn(db *sqldb.DB, q queue.Queue, closeQueue func()) *Backends {
 	return &Backends{
 		DB: db, Directory: db.Directory(), Catalog: db.Catalog(), Holds: db.Holds(), Campaigns: db.Campaigns(), Imports: db.Imports(), Ready: db.Ready(),
 		Receipts: db.Receipts(), Ledger: db.Ledger(), Consent: db.Consent(), Inbox: db.Inbox(), Banners: db.Banners(),
+		Events: db.Events(), Entities: db.Entities(), Reminders: db.Reminders(), Reports: db.Reports(),
 		Notifications: db.Notifications(), Messages: db.Messages(), Blobs: db.Blobs(), Queue: q, closeQueue: closeQueue,
 	}
 }

@@ -79,7 +79,8 @@ func (f *fixture) run(adjust func(*app.Backends, *app.Options)) {
 	server := httptest.NewUnstartedServer(nil)
 	server.URL = "http://" + server.Listener.Addr().String()
 	backends, options := *f.backends, app.Options{
-		Inbox: config.Default().Inbox, AdminKey: "admin", PublicURL: server.URL, Routes: delivery.Routes{routeTo("mail", f.mail)}, Lease: time.Second,
+		Inbox: config.Default().Inbox, Reports: config.Default().Reports,
+		AdminKey: "admin", PublicURL: server.URL, Routes: delivery.Routes{routeTo("mail", f.mail)}, Lease: time.Second,
 		Policy: delivery.Policy{ClaimLease: time.Minute, RetryBackoff: 20 * time.Millisecond, GiveUpAfter: time.Hour},
 		Log:    slog.New(slog.NewTextHandler(f.t.Output(), nil)),
 	}

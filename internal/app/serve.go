@@ -60,11 +60,12 @@ func (s Server) Serve(ctx context.Context) (err error) {
 			return fmt.Errorf("redis: %w", err)
 		}
 		defer stream.Close()
-		backends.Events = stream
+		backends.Realtime = stream
 	}
 	d := s.Config.Delivery
 	a, err := New(ctx, backends, Options{
-		AdminKey: s.Config.AdminKey, Routes: routes, PublicURL: cmp.Or(s.Config.PublicURL, url), Inbox: s.Config.Inbox, Lease: work.DefaultLease, Log: log,
+		AdminKey: s.Config.AdminKey, Routes: routes, PublicURL: cmp.Or(s.Config.PublicURL, url), Inbox: s.Config.Inbox, Reports: s.Config.Reports,
+		Lease: work.DefaultLease, Log: log,
 		Policy: delivery.Policy{ClaimLease: time.Duration(d.ClaimLease), RetryBackoff: time.Duration(d.RetryBackoff), GiveUpAfter: time.Duration(d.GiveUpAfter)},
 	})
 	if err != nil {
@@ -83,7 +84,7 @@ func (s Server) Serve(ctx context.Context) (err error) {
 // prepare loads the demo and the catalog, and makes a key if nobody could call the server without one.
 func (s Server) prepare(ctx context.Context, a *App) (newKey string, err error) {
 	if s.Demo {
-		if err := demo.Load(ctx, a.Directory, a.Catalog); err != nil {
+		if err := demo.Load(ctx, a.Directory, a.Catalog, a.Reports); err != nil {
 			return "", fmt.Errorf("loading the demo: %w", err)
 		}
 		a.Pages[demo.PortalPath] = demo.Portal(a.Tokens, a.Notifications)

@@ -27,7 +27,8 @@ func (s *Service) Results(ctx context.Context, who access.Principal, id string) 
 	}
 	tallies, err := s.Campaigns.Tallies(ctx, id)
 	return func(to io.Writer) error {
-		sheet := table.NewCSV(to, resultColumns)
+		sheet := table.NewCSV(to)
+		sheet.Add(slices.Clone(resultColumns)...)
 		for _, t := range tallies {
 			messages, targets, err := s.resultsOf(ctx, content.ChunkID(id, t.Chunk))
 			for _, m := range messages {

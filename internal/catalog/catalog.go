@@ -56,6 +56,7 @@ func (c *Catalog) Seed(ctx context.Context) error {
 type Bundle struct {
 	Types   map[string]*Type   `json:"types,omitempty" maxProperties:"2000"`
 	Layouts map[string]*Layout `json:"layouts,omitempty" maxProperties:"200"`
+	Reports map[string]*Report `json:"reports,omitempty" maxProperties:"200"`
 }
 
 // Apply stores all of a bundle or none of it. Entries that it does not name stay.
@@ -75,6 +76,12 @@ func (c *Catalog) Apply(ctx context.Context, who access.Principal, b Bundle) ([]
 			return nil, problem.Within("types."+key, err)
 		}
 		entries = append(entries, entryOf(Name{Kind: KindType, Key: key}, b.Types[key]))
+	}
+	for _, key := range slices.Sorted(maps.Keys(b.Reports)) {
+		if err := b.Reports[key].validate(key); err != nil {
+			return nil, problem.Within("reports."+key, err)
+		}
+		entries = append(entries, entryOf(Name{Kind: KindReport, Key: key}, b.Reports[key]))
 	}
 	return c.store.Save(ctx, entries)
 }

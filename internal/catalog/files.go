@@ -16,11 +16,11 @@ import (
 
 const maxFileBytes = 1 << 20
 
-// ReadFolder reads and checks types/*.yaml and layouts/*.html. It reports a problem for every file that has one.
+// ReadFolder reads and checks types/*.yaml, layouts/*.html and reports/*.yaml. It reports a problem for every file that has one.
 // Name is the folder as the user knows it.
 func ReadFolder(folder fs.FS, name string) (Bundle, error) {
 	r := folderReader{folder: folder, name: name}
-	b := Bundle{Types: map[string]*Type{}, Layouts: map[string]*Layout{}}
+	b := Bundle{Types: map[string]*Type{}, Layouts: map[string]*Layout{}, Reports: map[string]*Report{}}
 	problems := r.each("layouts", []string{".html"}, func(file, key string) error {
 		html, err := r.text(file)
 		b.Layouts[key] = &Layout{HTML: html}
@@ -33,7 +33,14 @@ func ReadFolder(folder fs.FS, name string) (Bundle, error) {
 		b.Types[key] = &Type{}
 		return cmp.Or(checkKey(key), r.readType(file, b.Types[key], b.Layouts))
 	})...)
-	if len(problems)+len(b.Types)+len(b.Layouts) == 0 {
+	problems = append(problems, r.each("reports", []string{".yaml", ".yml"}, func(file, key string) error {
+		doc, err := r.document(file)
+		if b.Reports[key] = (&Report{}); err != nil {
+			return err
+		}
+		return doc.Locate(cmp.Or(input.Assign(doc.Tree, b.Reports[key]), b.Reports[key].validate(key)))
+	})...)
+	if len(problems)+len(b.Types)+len(b.Layouts)+len(b.Reports) == 0 {
 		return b, r.blame("", problem.Invalid("", "holds no types/*.yaml and no layouts/*.html"))
 	}
 	return b, errors.Join(problems...)
@@ -86,12 +93,16 @@ func (r folderReader) text(file string) (string, error) {
 	return strings.ReplaceAll(strings.TrimPrefix(string(content), "\ufeff"), "\r\n", "\n"), nil
 }
 
-func (r folderReader) readType(file string, t *Type, layouts map[string]*Layout) error {
+func (r folderReader) document(file string) (doc *input.Document, err error) {
 	text, err := r.text(file)
 	if err != nil {
-		return err
+		return doc, err
 	}
-	doc, err := input.YAML(path.Join(r.name, file), []byte(text))
+	return input.YAML(path.Join(r.name, file), []byte(text))
+}
+
+func (r folderReader) readType(file string, t *Type, layouts map[string]*Layout) error {
+	doc, err := r.document(file)
 	if err != nil {
 		return err
 	}

@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -79,12 +80,14 @@ func (c *Catalog) layoutFor(ctx context.Context, unit, key string) (*Entry, erro
 
 // Kit is the texts of pinned versions, compiled as they are needed.
 type Kit struct {
-	Type     *Current
-	name     string // of the type's text and its version
-	versions Versions
-	override *Templates
-	layouts  map[string]string
-	choices  memo.Map[choiceKey, *Choice]
+	Type *Current
+	// UsesEntity is false when no text could name the entity, which spares its look-up.
+	UsesEntity bool
+	name       string // of the type's text and its version
+	versions   Versions
+	override   *Templates
+	layouts    map[string]string
+	choices    memo.Map[choiceKey, *Choice]
 }
 
 type choiceKey struct {
@@ -117,6 +120,8 @@ func (c *Catalog) Kit(ctx context.Context, unit string, v Versions) (*Kit, error
 				kit.override, err = c.decodeOverride(entry)
 			}
 		}
+		texts, _ := json.Marshal([]any{kit.Type.Templates, kit.override, kit.layouts})
+		kit.UsesEntity = bytes.Contains(texts, []byte("entity"))
 		return kit, err
 	})
 }

@@ -152,6 +152,12 @@ func (c *Catalog) typesFor(ctx context.Context, who access.Principal, unit strin
 	if _, err := directory.New(c.people).Unit(ctx, who, unit); err != nil {
 		return nil, err
 	}
+	types, err := c.allTypes(ctx)
+	slices.SortStableFunc(types, func(a, b *Current) int { return cmp.Compare(a.Category, b.Category) })
+	return types, err
+}
+
+func (c *Catalog) allTypes(ctx context.Context) ([]*Current, error) {
 	var types []*Current
 	for p := (page.Request{}); ; {
 		listed, err := c.store.Current(ctx, KindType, "", p)
@@ -166,7 +172,6 @@ func (c *Catalog) typesFor(ctx context.Context, who access.Principal, unit strin
 			types = append(types, t)
 		}
 		if p.Cursor = listed.NextCursor; p.Cursor == "" {
-			slices.SortStableFunc(types, func(a, b *Current) int { return cmp.Compare(a.Category, b.Category) })
 			return types, nil
 		}
 	}

@@ -16,6 +16,7 @@ const (
 	KindType     Kind = "type"
 	KindLayout   Kind = "layout"
 	KindOverride Kind = "override"
+	KindReport   Kind = "report"
 )
 
 // Name identifies an entry. Unit is empty for one that all business units share.
@@ -25,7 +26,7 @@ type Name struct {
 	Key  string `json:"key"`
 }
 
-// Entry is one version of a type, layout or override. A version with no body records a removal.
+// Entry is one version of a type, layout, override or report. A version with no body records a removal.
 type Entry struct {
 	Name
 	Version   int             `json:"version"`
@@ -49,7 +50,7 @@ type Store interface {
 	Version(ctx context.Context, name Name, version int) (*Entry, error)
 	// Versions lists an entry's history, newest first.
 	Versions(ctx context.Context, name Name, p page.Request) (page.Of[Entry], error)
-	// Current lists the latest versions of one kind, by key, less those removed.
+	// Current lists the latest versions of one kind, by key, less those removed. The caller must not change them.
 	Current(ctx context.Context, kind Kind, unit string, p page.Request) (page.Of[Entry], error)
 
 	// Settings returns the settings that were ever written, by type. The caller must not change them.

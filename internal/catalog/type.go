@@ -5,7 +5,6 @@ package catalog
 import (
 	"strings"
 
-	"github.com/tidings/tidings/internal/directory"
 	"github.com/tidings/tidings/internal/input"
 )
 
@@ -112,40 +111,4 @@ type InAppTemplate struct {
 // Layout is the HTML around an email's body.
 type Layout struct {
 	HTML string `json:"html" required:"true" doc:"Liquid that shows the body with {{ content }}."`
-}
-
-// EventPath says which of the host's events make the notification.
-type EventPath struct {
-	EntityType  string          `json:"entityType" required:"true" format:"id"`
-	EventType   string          `json:"eventType" required:"true" format:"id"`
-	When        string          `json:"when,omitempty" maxLength:"4000"`
-	RequireHint *bool           `json:"requireHint,omitempty"`
-	Source      *SourceTemplate `json:"source,omitempty"`
-	To          []EntryTemplate `json:"to,omitempty" maxItems:"100"`
-}
-
-// ReminderPath says which date of an entity makes the notification.
-type ReminderPath struct {
-	EntityType string           `json:"entityType" required:"true" format:"id"`
-	Date       string           `json:"date" required:"true"`
-	Offsets    []input.Duration `json:"offsets,omitempty" maxItems:"50"`
-	At         string           `json:"at,omitempty"`
-	While      string           `json:"while,omitempty" maxLength:"4000"`
-	To         []EntryTemplate  `json:"to,omitempty" maxItems:"100"`
-}
-
-// SourceTemplate names a source from an event's payload.
-type SourceTemplate struct {
-	Type string `json:"type" required:"true" format:"id"`
-	ID   string `json:"id" required:"true" format:"id"`
-}
-
-// EntryTemplate names a recipient from an event's payload.
-type EntryTemplate struct {
-	Kind  directory.Kind `json:"kind,omitempty" enum:"account,employee,enterprise-user,attendee,contact"`
-	ID    string         `json:"id,omitempty" format:"id"`
-	Via   string         `json:"via,omitempty" enum:"links"`
-	Name  string         `json:"name,omitempty"`
-	Email string         `json:"email,omitempty"`
-	Phone string         `json:"phone,omitempty"`
 }

@@ -25,8 +25,8 @@ func checkKey(key string) error {
 
 // validate checks all that needs nothing but the type, and spells its locales one way.
 func (t *Type) validate() error {
-	if t.Event != nil && t.Reminder != nil {
-		return problem.New(problem.CodeWrongPath, "a type has one path: remove either event or reminder").At("reminder")
+	if err := t.validatePath(); err != nil {
+		return err
 	}
 	if t.Schema != nil {
 		if _, err := compileSchema(t.Schema); err != nil {

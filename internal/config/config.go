@@ -29,6 +29,7 @@ type Config struct {
 	Delivery    Delivery   `json:"delivery"`
 	Providers   []Provider `json:"providers" maxItems:"1000"`
 	Inbox       Inbox      `json:"inbox"`
+	Reports     Reports    `json:"reports"`
 	Redis       string     `json:"redis"`
 }
 
@@ -48,9 +49,10 @@ type Delivery struct {
 // Default returns the configuration of a server that has no file.
 func Default() Config {
 	return Config{
-		Listen: "127.0.0.1:8080",
-		Inbox:  Inbox{StaffRollout: StaffRollout{Enabled: true}, Stream: Stream{MaxAge: input.Duration(24 * time.Hour), MaxEntries: 100_000}},
-		Log:    Log{Level: "info", Format: "text"},
+		Listen:  "127.0.0.1:8080",
+		Reports: Reports{Timeout: input.Duration(2 * time.Minute), MaxKiB: 64 << 10, AttachmentKiB: 7 << 10, LinkLifetime: input.Duration(7 * 24 * time.Hour)},
+		Inbox:   Inbox{StaffRollout: StaffRollout{Enabled: true}, Stream: Stream{MaxAge: input.Duration(24 * time.Hour), MaxEntries: 100_000}},
+		Log:     Log{Level: "info", Format: "text"},
 		Delivery: Delivery{
 			ClaimLease:   input.Duration(2 * time.Minute),
 			RetryBackoff: input.Duration(30 * time.Second),
@@ -99,6 +101,7 @@ func (c *Config) complete(folder string) error {
 	}
 	c.Catalog = within(folder, c.Catalog)
 	err := cmp.Or(
+		problem.Within("reports", c.Reports.check()),
 		problem.Within("inbox", c.Inbox.complete()),
 		atLeast("delivery.claimLease", c.Delivery.ClaimLease, 100*time.Millisecond),
 		atLeast("delivery.retryBackoff", c.Delivery.RetryBackoff, time.Millisecond),

@@ -54,6 +54,8 @@ type Plan struct {
 	Site        directory.Site   `json:"site,omitzero"`
 	Data        input.Object     `json:"data,omitempty"`
 	Attachments []Attachment     `json:"attachments,omitempty"`
+	Entity      input.Object     `json:"entity,omitempty"`
+	Reminder    input.Object     `json:"reminder,omitempty"`
 	Sensitive   bool             `json:"sensitive,omitempty"`
 	FrozenAt    time.Time        `json:"frozenAt"`
 	// At is when its cause happened or fell due, which places its messages in inboxes.
@@ -78,6 +80,8 @@ type Target struct {
 	Attributes  json.RawMessage `json:"attributes,omitempty"`
 	Data        input.Object    `json:"data,omitempty"`
 	Attachments []Attachment    `json:"attachments,omitempty"`
+	// Entity stands in for the plan's, when the target has a source of its own.
+	Entity input.Object `json:"entity,omitzero"`
 	// Owner has the inbox that its in-app message goes to. Without one, NoOwner says why.
 	Owner   directory.Ref `json:"owner,omitzero"`
 	NoOwner string        `json:"noOwner,omitempty"`

@@ -99,6 +99,10 @@ func (c *Composer) lookupFor(target *Target, unsubscribeURL string) func(name st
 			return object("type", source.Type, "id", source.ID)
 		case "data":
 			return data
+		case "entity":
+			if target.Entity != nil {
+				return render.Object(target.Entity)
+			}
 		case "unsubscribeUrl":
 			if unsubscribeURL != "" {
 				return unsubscribeURL
@@ -126,6 +130,12 @@ func (p *Plan) sharedValues() map[string]any {
 		"data":         render.Object(p.Data),
 		"businessUnit": object("id", unit.ID, "name", unit.Name, "contactEmail", unit.ContactEmail, "timeZone", unit.TimeZone, "locale", unit.Locale),
 		"site":         nil, "entity": nil, "reminder": nil, "unsubscribeUrl": nil,
+	}
+	if p.Entity != nil {
+		values["entity"] = render.Object(p.Entity)
+	}
+	if p.Reminder != nil {
+		values["reminder"] = render.Object(p.Reminder)
 	}
 	if site.ID != "" {
 		values["site"] = object("id", site.ID, "name", site.Name, "contactEmail", site.ContactEmail)

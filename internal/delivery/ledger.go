@@ -126,28 +126,29 @@ func (l *Ledger) Usage(ctx context.Context, who access.Principal, q UsageQuery, 
 	return usage, cmp.Or(listErr, err)
 }
 
-var ledgerColumns = []string{"acceptedAt", "businessUnit", "type", "campaign", "address", "segments", "price", "currency", "provider", "providerMessageId", "message"}
-
 // Sheet returns what writes every row of a span as CSV.
 func (l *Ledger) Sheet(ctx context.Context, who access.Principal, q UsageQuery) (write func(io.Writer) error, err error) {
 	span, err := l.resolve(ctx, who, q)
-	return func(to io.Writer) error {
-		sheet := table.NewCSV(to, ledgerColumns)
-		for p := (page.Request{Limit: content.ChunkSize}); ; {
-			rows, err := l.Store.List(ctx, span, p)
-			for _, s := range rows.Items {
-				price := ""
-				if s.Currency != "" {
-					price = strconv.FormatFloat(s.Price, 'f', -1, 64)
-				}
-				sheet.Add(s.AcceptedAt.Format(time.RFC3339), s.BusinessUnit, s.Type, s.Campaign, s.Address,
-					strconv.Itoa(s.Segments), price, s.Currency, s.Provider, s.ProviderMessageID, s.Message)
+	return func(to io.Writer) error { return l.Write(ctx, span, table.NewCSV(to)) }, err
+}
+
+// Write adds a header and every row of a span to a sheet.
+func (l *Ledger) Write(ctx context.Context, span Span, sheet table.Writer) error {
+	sheet.Add("acceptedAt", "businessUnit", "type", "campaign", "address", "segments", "price", "currency", "provider", "providerMessageId", "message")
+	for p := (page.Request{Limit: content.ChunkSize}); ; {
+		rows, err := l.Store.List(ctx, span, p)
+		for _, s := range rows.Items {
+			price := ""
+			if s.Currency != "" {
+				price = strconv.FormatFloat(s.Price, 'f', -1, 64)
 			}
-			if p.Cursor, err = rows.NextCursor, cmp.Or(err, sheet.Flush()); p.Cursor == "" || err != nil {
-				return err
-			}
+			sheet.Add(s.AcceptedAt.Format(time.RFC3339), s.BusinessUnit, s.Type, s.Campaign, s.Address,
+				strconv.Itoa(s.Segments), price, s.Currency, s.Provider, s.ProviderMessageID, s.Message)
 		}
-	}, err
+		if p.Cursor, err = rows.NextCursor, cmp.Or(err, sheet.Flush()); p.Cursor == "" || err != nil {
+			return err
+		}
+	}
 }
 
 func (l *Ledger) resolve(ctx context.Context, who access.Principal, q UsageQuery) (span Span, err error) {

@@ -13,6 +13,7 @@ import (
 	"github.com/tidings/tidings/internal/directory"
 	"github.com/tidings/tidings/internal/input"
 	"github.com/tidings/tidings/internal/problem"
+	"github.com/tidings/tidings/internal/report"
 )
 
 //go:embed catalog company.yaml
@@ -27,11 +28,12 @@ type unit struct {
 	directory.Unit
 	Sites    []directory.Site           `json:"sites"`
 	Settings []catalog.Change           `json:"settings"`
+	Reports  []*report.Subscription     `json:"reports"`
 	Groups   map[string][]directory.Ref `json:"groups"`
 }
 
 // Load adds the example catalog and people, unless an earlier start did: what was edited since must stay.
-func Load(ctx context.Context, people *directory.Directory, types *catalog.Catalog) error {
+func Load(ctx context.Context, people *directory.Directory, types *catalog.Catalog, reports *report.Service) error {
 	who := access.Installation
 	c, bundle, err := read()
 	if err != nil {
@@ -61,6 +63,11 @@ func Load(ctx context.Context, people *directory.Directory, types *catalog.Catal
 	for _, u := range c.BusinessUnits {
 		if err := cmp.Or(types.ChangeSettings(ctx, who, u.ID, u.Settings), addGroups(ctx, people, u)); err != nil {
 			return err
+		}
+		for _, subscription := range u.Reports {
+			if _, err := reports.Put(ctx, access.ForUnit(u.ID), "", subscription); err != nil {
+				return err
+			}
 		}
 	}
 	return nil

@@ -9,6 +9,8 @@ import (
 	"github.com/tidings/tidings/internal/content"
 	"github.com/tidings/tidings/internal/delivery"
 	"github.com/tidings/tidings/internal/directory"
+	"github.com/tidings/tidings/internal/input"
+	"github.com/tidings/tidings/internal/key"
 	"github.com/tidings/tidings/internal/render"
 )
 
@@ -45,12 +47,21 @@ type Forecast struct {
 
 // DryRun takes a request through the steps of a real one, and stores nothing.
 func (p *Pipeline) DryRun(ctx context.Context, who access.Principal, request *Request) (DryRun, error) {
-	result := DryRun{DryRun: true, Status: string(Skipped), Items: []Forecast{}}
 	n, _, err := p.draft(ctx, who, "", request)
-	if err == nil {
-		err = p.admit(ctx, n)
-	}
 	if err != nil {
+		return DryRun{}, err
+	}
+	return p.rehearse(ctx, n, true, nil)
+}
+
+// DryRunDerived is DryRun for the request of an event, after which its entity would have a state.
+func (p *Pipeline) DryRunDerived(ctx context.Context, r *Request, state input.Object) (DryRun, error) {
+	return p.rehearse(ctx, &Notification{ID: key.New(), BusinessUnit: r.BusinessUnit, Type: r.Type, Request: r}, false, state)
+}
+
+func (p *Pipeline) rehearse(ctx context.Context, n *Notification, direct bool, state input.Object) (DryRun, error) {
+	result := DryRun{DryRun: true, Status: string(Skipped), Items: []Forecast{}}
+	if err := p.admit(ctx, n, direct); err != nil {
 		return result, err
 	}
 	if result.Reason = n.Reason; n.Phase == Skipped {
@@ -62,6 +73,9 @@ func (p *Pipeline) DryRun(ctx context.Context, who access.Principal, request *Re
 	}
 	if result.Reason = drafts[0].skip; result.Reason != "" {
 		return result, nil
+	}
+	if state != nil {
+		drafts[0].plan.Entity = state
 	}
 	composer, err := p.Content.Composer(ctx, p.Catalog, &content.Chunk{Plan: drafts[0].plan, Targets: drafts[0].targets})
 	if err != nil {

@@ -22,7 +22,7 @@ func (p *Pipeline) Accept(ctx context.Context, who access.Principal, idempotency
 	if err != nil {
 		return Summary{}, err
 	}
-	refusal := p.admit(ctx, n)
+	refusal := p.admit(ctx, n, true)
 	var stored *Notification
 	// A replay must succeed though the catalog would now refuse it, and must store no file.
 	if idempotencyKey != "" && (refusal != nil || len(files) > 0) {
@@ -82,12 +82,12 @@ func NotificationID(unit, idempotencyKey string) string {
 }
 
 // admit holds a notification against the catalog. It marks one that is skipped, and refuses one that is wrong.
-func (p *Pipeline) admit(ctx context.Context, n *Notification) error {
+func (p *Pipeline) admit(ctx context.Context, n *Notification, direct bool) error {
 	t, _, reason, err := p.typeInForce(ctx, n)
 	if err != nil {
 		return err
 	}
-	if t != nil && (t.Event != nil || t.Reminder != nil) {
+	if direct && t != nil && (t.Event != nil || t.Reminder != nil) {
 		return problem.New(problem.CodeWrongPath, "%s is made from events, and cannot also be sent directly", t.Key).At("type")
 	}
 	if reason != "" {

@@ -7,6 +7,7 @@ import (
 	"github.com/tidings/tidings/internal/content"
 	"github.com/tidings/tidings/internal/delivery"
 	"github.com/tidings/tidings/internal/directory"
+	"github.com/tidings/tidings/internal/entity"
 	"github.com/tidings/tidings/internal/work"
 )
 
@@ -17,6 +18,7 @@ type Pipeline struct {
 	Content  *content.Store
 	Catalog  *catalog.Catalog
 	People   directory.Store
+	Entities entity.Store
 	Ready    *work.List
 	// Forecast says why each message would not go now. It serves dry runs.
 	Forecast Forecaster

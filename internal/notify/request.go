@@ -33,6 +33,11 @@ type Request struct {
 	Data         input.Object   `json:"data,omitempty" maxBytes:"1048576"`
 	Attachments  []Upload       `json:"attachments,omitempty" maxItems:"100"`
 	SendAt       time.Time      `json:"sendAt,omitzero"`
+
+	// A derived one says when its cause happened, which entity that is about, and what a reminder's texts see of it.
+	At       time.Time      `json:"at,omitzero" hidden:"true"`
+	Entity   content.Source `json:"entity,omitzero" hidden:"true"`
+	Reminder input.Object   `json:"reminder,omitempty" hidden:"true"`
 }
 
 // Entry names someone to tell: a recipient of the directory, an address, or both.
@@ -59,6 +64,11 @@ type Upload struct {
 	Content     []byte `json:"content,omitempty" required:"true" doc:"Base64. A message may carry 10 MiB."`
 	Size        int    `json:"size,omitempty" hidden:"true"`
 	SHA256      string `json:"sha256,omitempty" hidden:"true"`
+}
+
+// UploadOf returns the unpacked upload of a file that is stored.
+func UploadOf(a content.Attachment) Upload {
+	return Upload{Filename: a.Filename, ContentType: a.ContentType, Size: a.Size, SHA256: a.SHA256}
 }
 
 // AttachmentsOf describes uploads that have been unpacked.

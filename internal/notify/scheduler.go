@@ -1,6 +1,7 @@
 package notify
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -159,7 +160,7 @@ func (p *Pipeline) draftPlans(ctx context.Context, notifications []*Notification
 			markSharedInboxes(d.targets)
 		}
 	}
-	return drafts, nil
+	return drafts, p.freezeEntities(ctx, drafts)
 }
 
 func (p *Pipeline) draftPlan(ctx context.Context, n *Notification) (*draft, error) {
@@ -172,14 +173,14 @@ func (p *Pipeline) draftPlan(ctx context.Context, n *Notification) (*draft, erro
 		return nil, err
 	}
 	d.plan.Notification, d.plan.Data, d.plan.Sensitive = n.ID, n.Request.Data, n.Sensitive
-	d.plan.Attachments = AttachmentsOf(n.Request.Attachments)
+	d.plan.Attachments, d.plan.Reminder = AttachmentsOf(n.Request.Attachments), n.Request.Reminder
 	if n.Sensitive {
 		d.setting = catalog.Setting{} // whatever the type has become since
 	}
 	if t != nil {
 		d.plan.Sensitive, d.inApp = n.Sensitive || t.Sensitive, t.Channels.InApp != nil
 		if d.inApp {
-			d.plan.At = later(n.CreatedAt, n.SendAt)
+			d.plan.At = cmp.Or(n.Request.At, later(n.CreatedAt, n.SendAt))
 		}
 		d.plan.Templates, err = p.Catalog.Pin(ctx, n.BusinessUnit, t)
 	}

@@ -4,9 +4,16 @@ import (
 	"bufio"
 	"encoding/csv"
 	"io"
-	"slices"
 	"strings"
 )
+
+// Writer takes a table's rows, the header first.
+type Writer interface {
+	Add(cells ...string)
+	// Flush returns the first error so far, and Close ends the file.
+	Flush() error
+	Close() error
+}
 
 // CSV writes rows that a spreadsheet shows as text.
 type CSV struct {
@@ -14,12 +21,11 @@ type CSV struct {
 }
 
 // NewCSV starts a file. Its byte-order mark is what makes Excel read UTF-8.
-func NewCSV(to io.Writer, header []string) *CSV {
+func NewCSV(to io.Writer) *CSV {
 	buffered := bufio.NewWriter(to)
 	_, _ = buffered.WriteString("\ufeff") // Flush reports errors
 	c := &CSV{writer: csv.NewWriter(buffered)}
 	c.writer.UseCRLF = true
-	c.Add(slices.Clone(header)...)
 	return c
 }
 
@@ -38,3 +44,6 @@ func (c *CSV) Flush() error {
 	c.writer.Flush()
 	return c.writer.Error()
 }
+
+// Close implements Writer.
+func (c *CSV) Close() error { return c.Flush() }

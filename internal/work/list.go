@@ -29,6 +29,9 @@ var limits = [Lanes]struct{ total, perUnit, batch int }{
 	Transactional: {total: 4096, perUnit: 2048, batch: 200},
 	Bulk:          {total: 8, perUnit: 3, batch: 1},
 	Campaign:      {total: 12, perUnit: 3, batch: 1},
+	Reminders:     {total: 1000, perUnit: 600, batch: 200},
+	Events:        {total: 1000, perUnit: 600, batch: 200},
+	Reports:       {total: 4, perUnit: 2, batch: 1},
 	Upkeep:        {total: 16, perUnit: 16, batch: 4},
 }
 

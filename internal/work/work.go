@@ -26,6 +26,11 @@ const (
 	PlanCampaign     Stage = "plan-campaign"
 	GenerateCampaign Stage = "generate-campaign"
 	Import           Stage = "import"
+	Event            Stage = "event"
+	Remind           Stage = "remind"
+	Replan           Stage = "replan"
+	Recur            Stage = "recur"
+	Report           Stage = "report"
 	Poll             Stage = "poll"
 )
 
@@ -36,7 +41,10 @@ type Lane int
 const (
 	Transactional Lane = iota
 	Bulk
+	Reminders
 	Campaign
+	Events
+	Reports
 	Upkeep
 	Lanes = iota // how many there are
 )

@@ -72,6 +72,14 @@ func (s catalogStore) Versions(ctx context.Context, name catalog.Name, p page.Re
 }
 
 func (s catalogStore) Current(ctx context.Context, kind catalog.Kind, unit string, p page.Request) (page.Of[catalog.Entry], error) {
+	if kind != catalog.KindType || p.Limit != 0 {
+		return s.current(ctx, kind, unit, p)
+	}
+	// Every batch of events reads these.
+	return cached(s.db, [4]string{"types", unit, p.Cursor}, func() (page.Of[catalog.Entry], error) { return s.current(ctx, kind, unit, p) })
+}
+
+func (s catalogStore) current(ctx context.Context, kind catalog.Kind, unit string, p page.Request) (page.Of[catalog.Entry], error) {
 	return selectAscending(ctx, s.db, p, scanEntry, func(e catalog.Entry) string { return e.Key },
 		selectEntries+` AND version = (SELECT max(version) FROM catalog_entries
 			WHERE kind = e.kind AND business_unit = e.business_unit AND key = e.key)

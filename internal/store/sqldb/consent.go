@@ -61,16 +61,9 @@ func (s consentStore) SuppressionsOf(ctx context.Context, addresses []string) ([
 }
 
 func (s consentStore) Suppressions(ctx context.Context, f consent.Filter, p page.Request) (page.Of[consent.Suppression], error) {
-	at, id, err := timeAndID(p)
-	if err != nil {
-		return page.Of[consent.Suppression]{}, err
-	}
 	conditions, args := equalTo("address", f.Address, "business_unit", f.BusinessUnit, "reason", string(f.Reason))
-	if id != "" {
-		conditions, args = append(conditions, `(created_at, id) < (?, ?)`), append(args, at, id)
-	}
-	return selectPage(ctx, s.db, p, scanSuppression, func(s consent.Suppression) string { return timedPosition(s.CreatedAt, s.ID) },
-		selectSuppressions+`suppressions s`+where(conditions)+` ORDER BY created_at DESC, id DESC`, args...)
+	return selectByTime(ctx, s.db, p, scanSuppression, func(s consent.Suppression) string { return timedPosition(s.CreatedAt, s.ID) },
+		selectSuppressions+`suppressions s`, "created_at DESC", conditions, args)
 }
 
 func (s consentStore) Choose(ctx context.Context, in, out []consent.OptOut) error {

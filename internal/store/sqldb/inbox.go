@@ -145,14 +145,7 @@ func (s inboxStore) Legacy(ctx context.Context, unit string, sources []string) (
 }
 
 func (s inboxStore) Replies(ctx context.Context, unit string, p page.Request) (page.Of[*inbox.Message], error) {
-	at, id, err := timeAndID(p)
-	if err != nil {
-		return page.Of[*inbox.Message]{}, err
-	}
 	conditions, args := equalTo("business_unit", unit)
-	if conditions = append(conditions, `replied_at <> 0`); id != "" {
-		conditions, args = append(conditions, `(replied_at, id) < (?, ?)`), append(args, at, id)
-	}
-	return selectPage(ctx, s.db, p, scanInbox, func(m *inbox.Message) string { return timedPosition(m.RepliedAt, m.String()) },
-		selectInbox+`inbox i`+where(conditions)+` ORDER BY replied_at DESC, id DESC`, args...)
+	return selectByTime(ctx, s.db, p, scanInbox, func(m *inbox.Message) string { return timedPosition(m.RepliedAt, m.String()) },
+		selectInbox+`inbox i`, "replied_at DESC", append(conditions, `replied_at <> 0`), args)
 }

@@ -72,19 +72,12 @@ func conditionsOfSpan(span delivery.Span) (conditions []string, args []any) {
 }
 
 func (s ledgerStore) List(ctx context.Context, span delivery.Span, p page.Request) (page.Of[delivery.SMS], error) {
-	at, id, err := timeAndID(p)
-	if err != nil {
-		return page.Of[delivery.SMS]{}, err
-	}
-	if id != "" && at >= millis(span.From) {
+	if at, id, _ := timeAndID(p); id != "" && at >= millis(span.From) {
 		span.From = time.Time{} // or the index might be read from there on every page
 	}
 	conditions, args := conditionsOfSpan(span)
-	if id != "" {
-		conditions, args = append(conditions, `(accepted_at, id) > (?, ?)`), append(args, at, id)
-	}
-	return selectPage(ctx, s.db, p, scanSMS, func(s delivery.SMS) string { return timedPosition(s.AcceptedAt, s.ID) },
-		selectSMS+`sms_ledger s`+where(conditions)+` ORDER BY accepted_at, id`, args...)
+	return selectByTime(ctx, s.db, p, scanSMS, func(s delivery.SMS) string { return timedPosition(s.AcceptedAt, s.ID) },
+		selectSMS+`sms_ledger s`, "accepted_at", conditions, args)
 }
 
 func (s ledgerStore) Totals(ctx context.Context, span delivery.Span) ([]delivery.UnitUsage, error) {

@@ -182,3 +182,18 @@ func selectNewest[T any](ctx context.Context, db *DB, table, unit string, p page
 	conditions, args := equalTo("business_unit", unit)
 	return selectPage(ctx, db, p, scanJSON[T], idOf, `SELECT body FROM `+table+where(append(conditions, `id < ?`))+` ORDER BY id DESC`, append(args, cmp.Or(before, "~"))...)
 }
+
+// selectByTime pages through a table by a time and then by id. Order is the time's column, with DESC or without.
+func selectByTime[T any](ctx context.Context, db *DB, p page.Request, scan scanner[T], position func(T) string,
+	query, order string, conditions []string, args []any,
+) (page.Of[T], error) {
+	at, id, err := timeAndID(p)
+	if err != nil {
+		return page.Of[T]{}, err
+	}
+	column, direction, _ := strings.Cut(order, " ")
+	if id != "" {
+		conditions, args = append(conditions, "("+column+", id) "+map[string]string{"": ">", "DESC": "<"}[direction]+" (?, ?)"), append(args, at, id)
+	}
+	return selectPage(ctx, db, p, scan, position, query+where(conditions)+" ORDER BY "+order+", id "+direction, args...)
+}

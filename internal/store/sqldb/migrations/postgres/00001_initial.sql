@@ -359,3 +359,64 @@ CREATE TRIGGER inbox_inserted AFTER INSERT ON inbox REFERENCING NEW TABLE AS cha
 CREATE TRIGGER inbox_updated_from AFTER UPDATE ON inbox REFERENCING OLD TABLE AS changed EXECUTE FUNCTION count_unread('-1');
 CREATE TRIGGER inbox_updated_to AFTER UPDATE ON inbox REFERENCING NEW TABLE AS changed EXECUTE FUNCTION count_unread('1');
 CREATE TRIGGER inbox_deleted AFTER DELETE ON inbox REFERENCING OLD TABLE AS changed EXECUTE FUNCTION count_unread('-1');
+
+CREATE TABLE events (
+    id            TEXT COLLATE "C" PRIMARY KEY,
+    version       BIGINT NOT NULL,
+    business_unit TEXT COLLATE "C" NOT NULL,
+    received_at   BIGINT NOT NULL,
+    parked        BOOLEAN NOT NULL,
+    hash          TEXT NOT NULL,
+    body          TEXT NOT NULL, -- JSON
+    payload       TEXT NOT NULL -- JSON, until the event is processed
+);
+CREATE INDEX events_parked ON events (received_at, id) WHERE parked;
+
+CREATE TABLE entities (
+    entity      TEXT COLLATE "C" PRIMARY KEY, -- business unit, type and id, with unit separators between them
+    stamp       TEXT COLLATE "C" NOT NULL,
+    occurred_at BIGINT NOT NULL, -- microseconds
+    site        TEXT NOT NULL,
+    payload     TEXT NOT NULL -- JSON, or empty once it is deleted
+);
+
+CREATE TABLE history (
+    entity    TEXT COLLATE "C" NOT NULL,
+    stamp     TEXT COLLATE "C" NOT NULL,
+    has_state BOOLEAN NOT NULL,
+    body      TEXT NOT NULL, -- JSON
+    payload   TEXT NOT NULL, -- JSON
+    PRIMARY KEY (entity, stamp)
+);
+
+CREATE TABLE reminders (
+    id            TEXT COLLATE "C" PRIMARY KEY,
+    version       BIGINT NOT NULL,
+    entity        TEXT COLLATE "C" NOT NULL,
+    business_unit TEXT COLLATE "C" NOT NULL,
+    due_at        BIGINT NOT NULL,
+    status        TEXT COLLATE "C" NOT NULL,
+    is_open       BOOLEAN NOT NULL,
+    body          TEXT NOT NULL -- JSON
+);
+CREATE INDEX reminders_by_entity ON reminders (entity);
+CREATE INDEX reminders_by_time ON reminders (due_at, id);
+CREATE INDEX reminders_open ON reminders (due_at, id) WHERE is_open;
+
+CREATE TABLE subscriptions (
+    id            TEXT COLLATE "C" PRIMARY KEY,
+    business_unit TEXT COLLATE "C" NOT NULL,
+    body          TEXT NOT NULL -- JSON
+);
+
+CREATE TABLE report_runs (
+    id            TEXT COLLATE "C" PRIMARY KEY,
+    version       BIGINT NOT NULL,
+    subscription  TEXT COLLATE "C" NOT NULL,
+    business_unit TEXT COLLATE "C" NOT NULL,
+    due_at        BIGINT NOT NULL,
+    status        TEXT COLLATE "C" NOT NULL,
+    body          TEXT NOT NULL -- JSON
+);
+CREATE INDEX runs_by_subscription ON report_runs (subscription, due_at, id);
+CREATE INDEX runs_by_status ON report_runs (status, due_at, id);

@@ -363,3 +363,64 @@ CREATE TRIGGER inbox_deleted AFTER DELETE ON inbox WHEN old.read_at = 0 AND old.
     WHERE (partition_key, business_unit, site, account) = (old.partition_key, old.business_unit, old.site, old.account);
 END;
 -- +goose StatementEnd
+
+CREATE TABLE events (
+    id            TEXT PRIMARY KEY,
+    version       BIGINT NOT NULL,
+    business_unit TEXT NOT NULL,
+    received_at   BIGINT NOT NULL,
+    parked        BOOLEAN NOT NULL,
+    hash          TEXT NOT NULL,
+    body          TEXT NOT NULL, -- JSON
+    payload       TEXT NOT NULL -- JSON, until the event is processed
+);
+CREATE INDEX events_parked ON events (received_at, id) WHERE parked;
+
+CREATE TABLE entities (
+    entity      TEXT PRIMARY KEY, -- business unit, type and id, with unit separators between them
+    stamp       TEXT NOT NULL,
+    occurred_at BIGINT NOT NULL, -- microseconds
+    site        TEXT NOT NULL,
+    payload     TEXT NOT NULL -- JSON, or empty once it is deleted
+);
+
+CREATE TABLE history (
+    entity    TEXT NOT NULL,
+    stamp     TEXT NOT NULL,
+    has_state BOOLEAN NOT NULL,
+    body      TEXT NOT NULL, -- JSON
+    payload   TEXT NOT NULL, -- JSON
+    PRIMARY KEY (entity, stamp)
+);
+
+CREATE TABLE reminders (
+    id            TEXT PRIMARY KEY,
+    version       BIGINT NOT NULL,
+    entity        TEXT NOT NULL,
+    business_unit TEXT NOT NULL,
+    due_at        BIGINT NOT NULL,
+    status        TEXT NOT NULL,
+    is_open       BOOLEAN NOT NULL,
+    body          TEXT NOT NULL -- JSON
+);
+CREATE INDEX reminders_by_entity ON reminders (entity);
+CREATE INDEX reminders_by_time ON reminders (due_at, id);
+CREATE INDEX reminders_open ON reminders (due_at, id) WHERE is_open;
+
+CREATE TABLE subscriptions (
+    id            TEXT PRIMARY KEY,
+    business_unit TEXT NOT NULL,
+    body          TEXT NOT NULL -- JSON
+);
+
+CREATE TABLE report_runs (
+    id            TEXT PRIMARY KEY,
+    version       BIGINT NOT NULL,
+    subscription  TEXT NOT NULL,
+    business_unit TEXT NOT NULL,
+    due_at        BIGINT NOT NULL,
+    status        TEXT NOT NULL,
+    body          TEXT NOT NULL -- JSON
+);
+CREATE INDEX runs_by_subscription ON report_runs (subscription, due_at, id);
+CREATE INDEX runs_by_status ON report_runs (status, due_at, id);

@@ -1,0 +1,38 @@
+package app
+
+import (
+	"context"
+	"time"
+
+	"github.com/tidings/tidings/internal/entity"
+	"github.com/tidings/tidings/internal/event"
+	"github.com/tidings/tidings/internal/provider/hostreport"
+	"github.com/tidings/tidings/internal/reminder"
+	"github.com/tidings/tidings/internal/report"
+	"github.com/tidings/tidings/internal/work"
+)
+
+// wireAutomation adds the producers that act on their own: events, reminders and reports.
+func (a *App) wireAutomation(ctx context.Context, o Options) error {
+	b := a.backends
+	linkKey, err := b.DB.Secret(ctx, "report-links")
+	a.Entities = &entity.Service{Store: b.Entities}
+	a.Reminders = &reminder.Service{Reminders: b.Reminders, Marks: b.DB, Pipeline: a.Notifications}
+	a.Events = &event.Service{Events: b.Events, Blobs: b.Blobs, Automation: a.Reminders, Pipeline: a.Notifications}
+	a.Reports = &report.Service{
+		Reports: b.Reports, Blobs: b.Blobs, Ledger: a.Ledger, PublicURL: o.PublicURL, LinkKey: linkKey, Pipeline: a.Notifications,
+		Limits: report.Limits{
+			MaxBytes: o.Reports.MaxKiB << 10, AttachmentBytes: o.Reports.AttachmentKiB << 10,
+			LinkLifetime: time.Duration(o.Reports.LinkLifetime), RetryBackoff: o.Policy.RetryBackoff,
+		},
+	}
+	if o.Reports.Secret != "" {
+		a.Reports.Host = &hostreport.Client{Secret: o.Reports.Secret, Timeout: time.Duration(o.Reports.Timeout), Log: o.Log}
+	}
+	a.ready.Handle(work.Event, a.refreshed(a.Events.Process))
+	a.ready.Handle(work.Remind, a.refreshed(a.Reminders.Dispatch))
+	a.ready.Handle(work.Replan, a.refreshed(a.Reminders.ReplanUnit))
+	a.ready.Handle(work.Recur, a.Reports.Recur)
+	a.ready.Handle(work.Report, a.refreshed(a.Reports.Perform))
+	return err
+}

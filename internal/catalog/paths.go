@@ -1,0 +1,120 @@
+package catalog
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/tidings/tidings/internal/condition"
+	"github.com/tidings/tidings/internal/directory"
+	"github.com/tidings/tidings/internal/input"
+	"github.com/tidings/tidings/internal/problem"
+	"github.com/tidings/tidings/internal/render"
+)
+
+// EventPath says which of the host's events make the notification.
+type EventPath struct {
+	EntityType  string          `json:"entityType" required:"true" format:"id"`
+	EventType   string          `json:"eventType" required:"true" format:"id"`
+	When        string          `json:"when,omitempty" maxLength:"4000" doc:"CEL over payload, entity and event."`
+	RequireHint *bool           `json:"requireHint,omitempty" doc:"The event's hint must be the type's key. By default, for event types that begin with create, update or delete."`
+	Source      *SourceTemplate `json:"source,omitempty" doc:"The entity by default."`
+	To          []EntryTemplate `json:"to,omitempty" maxItems:"100"`
+}
+
+// NeedsHint reports whether only an event that names the type makes it.
+func (e *EventPath) NeedsHint() bool {
+	if e.RequireHint != nil {
+		return *e.RequireHint
+	}
+	return slices.ContainsFunc([]string{"create", "update", "delete"}, func(verb string) bool { return strings.HasPrefix(strings.ToLower(e.EventType), verb) })
+}
+
+// ReminderPath says which date of an entity makes the notification.
+type ReminderPath struct {
+	EntityType string           `json:"entityType" required:"true" format:"id"`
+	Date       string           `json:"date" required:"true" maxLength:"300" doc:"A field of the payload, such as dueOn or certificate.expiresOn."`
+	Offsets    []input.Duration `json:"offsets,omitempty" maxItems:"50" doc:"0d by default."`
+	At         string           `json:"at,omitempty" doc:"The time of day for a date; 09:00 by default."`
+	While      string           `json:"while,omitempty" maxLength:"4000" doc:"CEL over payload."`
+	Lateness   input.Duration   `json:"lateness,omitempty" doc:"How long after its time it may still go; 24h by default."`
+	Source     *SourceTemplate  `json:"source,omitempty" doc:"The entity by default."`
+	To         []EntryTemplate  `json:"to,omitempty" maxItems:"100"`
+}
+
+// TimeOfDay returns At as the time since midnight.
+func (r *ReminderPath) TimeOfDay() (time.Duration, bool) {
+	for _, layout := range []string{"15:04", time.TimeOnly} {
+		if at, err := time.Parse(layout, cmp.Or(r.At, "09:00")); err == nil {
+			return at.Sub(at.Truncate(24 * time.Hour)), true
+		}
+	}
+	return 0, false
+}
+
+// SourceTemplate names a source from a payload.
+type SourceTemplate struct {
+	Type string `json:"type" required:"true" format:"id"`
+	ID   string `json:"id" required:"true" format:"id"`
+}
+
+// EntryTemplate names a recipient from a payload. Its id, name and addresses are Liquid.
+type EntryTemplate struct {
+	Kind  directory.Kind `json:"kind,omitempty" enum:"account,employee,enterprise-user,attendee,contact"`
+	ID    string         `json:"id,omitempty" format:"id"`
+	Via   string         `json:"via,omitempty" enum:"links"`
+	Name  string         `json:"name,omitempty" maxLength:"1000"`
+	Email string         `json:"email,omitempty" maxLength:"1000"`
+	Phone string         `json:"phone,omitempty" maxLength:"1000"`
+}
+
+func (t *Type) validatePath() error {
+	switch e, r := t.Event, t.Reminder; {
+	case e != nil && r != nil:
+		return problem.New(problem.CodeWrongPath, "a type has one path: remove either event or reminder").At("reminder")
+	case e != nil:
+		return problem.Within("event", cmp.Or(condition.Check("when", e.When), checkAddressing(e.EntityType, e.Source, e.To)))
+	case r == nil:
+		return nil
+	case t.Sensitive:
+		return problem.Invalid("sensitive", "cannot go with a reminder, whose data is kept as the entity's snapshot")
+	case r.Lateness < 0:
+		return problem.Invalid("reminder.lateness", "must not be negative")
+	}
+	if _, ok := t.Reminder.TimeOfDay(); !ok {
+		return problem.Invalid("reminder.at", `must be a time of day such as "09:00"`)
+	}
+	return problem.Within("reminder", cmp.Or(condition.Check("while", t.Reminder.While), checkAddressing(t.Reminder.EntityType, t.Reminder.Source, t.Reminder.To)))
+}
+
+func checkAddressing(entityType string, source *SourceTemplate, to []EntryTemplate) (err error) {
+	compile := func(field, text string) {
+		_, wrong := render.Compile(field, text)
+		err = cmp.Or(err, wrong)
+	}
+	if source != nil {
+		compile("source.id", source.ID)
+	}
+	if strings.Contains(entityType, ":") || (source != nil && strings.Contains(source.Type, ":")) {
+		return problem.Invalid("", "an entity's or source's type must not contain a colon")
+	}
+	for i, e := range to {
+		field := problem.Item("to", i)
+		if e.ID+e.Email+e.Phone == "" || (e.Via != "" && e.Name+e.Email+e.Phone != "") {
+			return problem.Invalid(field, "give an id, an email or a phone; with via, an id alone")
+		}
+		compile(field+".id", e.ID)
+		compile(field+".name", e.Name)
+		compile(field+".email", e.Email)
+		compile(field+".phone", e.Phone)
+	}
+	return err
+}
+
+// Derived returns the types that events or reminders make, by key.
+func (c *Catalog) Derived(ctx context.Context) ([]*Current, error) {
+	all, err := c.allTypes(ctx)
+	return slices.DeleteFunc(all, func(t *Current) bool { return t.Event == nil && t.Reminder == nil }), err
+}

@@ -1,0 +1,100 @@
+// Package condition evaluates the CEL conditions of event mappings and reminder rules.
+package condition
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"sync"
+
+	"cel.dev/cel-go/cel"
+
+	"github.com/tidings/tidings/internal/memo"
+	"github.com/tidings/tidings/internal/problem"
+)
+
+const costLimit = 1_000_000
+
+var environment = sync.OnceValues(func() (*cel.Env, error) {
+	object := cel.MapType(cel.StringType, cel.DynType)
+	return cel.NewEnv(cel.Variable("payload", object), cel.Variable("entity", object), cel.Variable("event", object),
+		cel.CrossTypeNumericComparisons(true), cel.OptionalTypes())
+})
+
+var programs memo.Map[string, cel.Program]
+
+func compile(text string) (cel.Program, error) {
+	return programs.Get(text, func() (cel.Program, error) {
+		env, err := environment()
+		if err != nil {
+			return nil, err
+		}
+		tree, issues := env.Compile(text)
+		if issues.Err() != nil {
+			first := issues.Errors()[0]
+			return nil, fmt.Errorf("at column %d: %s", first.Location.Column()+1, problem.Excerpt(first.Message, 200))
+		} else if kind := tree.OutputType(); kind != cel.BoolType && kind != cel.DynType {
+			return nil, errors.New("must be true or false, and is of the type " + kind.String())
+		}
+		return env.Program(tree, cel.CostLimit(costLimit))
+	})
+}
+
+// Check refuses a condition that does not compile. An empty one always holds.
+func Check(field, text string) error {
+	if text == "" {
+		return nil
+	}
+	if _, err := compile(text); err != nil {
+		return problem.Invalid(field, "%s", err)
+	}
+	return nil
+}
+
+// Facts are what a condition sees.
+type Facts struct {
+	Payload, Entity, Event map[string]any
+}
+
+// Holds evaluates a condition. Its error is a problem with the field.
+func Holds(field, text string, f Facts) (bool, error) {
+	if text == "" {
+		return true, nil
+	}
+	program, err := compile(text)
+	if err != nil {
+		return false, problem.Invalid(field, "%s", err)
+	}
+	lazily := func(object map[string]any) func() any { return func() any { return withNumbers(object) } }
+	value, _, err := program.Eval(map[string]any{"payload": lazily(f.Payload), "entity": lazily(f.Entity), "event": lazily(f.Event)})
+	if err != nil {
+		return false, problem.Invalid(field, "%s", problem.Excerpt(err.Error(), 200))
+	}
+	holds, isBool := value.Value().(bool)
+	if !isBool {
+		return false, problem.Invalid(field, "gave a value of the type %s, not true or false", value.Type().TypeName())
+	}
+	return holds, nil
+}
+
+// withNumbers makes every number a double, as CEL reads JSON, so that arithmetic does not depend on whether a total is round.
+func withNumbers(node any) any {
+	switch node := node.(type) {
+	case map[string]any:
+		object := make(map[string]any, len(node))
+		for name, value := range node {
+			object[name] = withNumbers(value)
+		}
+		return object
+	case []any:
+		list := make([]any, len(node))
+		for i, value := range node {
+			list[i] = withNumbers(value)
+		}
+		return list
+	case json.Number:
+		number, _ := node.Float64() // input has checked its range
+		return number
+	}
+	return node
+}

@@ -1,0 +1,29 @@
+package config
+
+import (
+	"cmp"
+	"encoding/base64"
+	"strings"
+	"time"
+
+	"github.com/tidings/tidings/internal/input"
+	"github.com/tidings/tidings/internal/problem"
+)
+
+// Reports bounds report subscriptions, and signs their requests to the host.
+type Reports struct {
+	Secret        string         `json:"secret"`
+	Timeout       input.Duration `json:"timeout"`
+	MaxKiB        int            `json:"maxKiB" minimum:"1" maximum:"262144"`
+	AttachmentKiB int            `json:"attachmentKiB" minimum:"0" maximum:"10240"`
+	LinkLifetime  input.Duration `json:"linkLifetime"`
+}
+
+func (r *Reports) check() error {
+	if encoded, isEncoded := strings.CutPrefix(r.Secret, "whsec_"); isEncoded {
+		if secret, err := base64.StdEncoding.DecodeString(encoded); err != nil || len(secret) == 0 {
+			return problem.Invalid("secret", "must have base64 after whsec_")
+		}
+	}
+	return cmp.Or(atLeast("timeout", r.Timeout, time.Millisecond), atLeast("linkLifetime", r.LinkLifetime, time.Second))
+}

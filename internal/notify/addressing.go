@@ -1,0 +1,71 @@
+package notify
+
+import (
+	"cmp"
+	"errors"
+	"strings"
+	"time"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/tidings/tidings/internal/catalog"
+	"github.com/tidings/tidings/internal/content"
+	"github.com/tidings/tidings/internal/input"
+	"github.com/tidings/tidings/internal/memo"
+	"github.com/tidings/tidings/internal/problem"
+	"github.com/tidings/tidings/internal/render"
+)
+
+var addressTemplates memo.Map[string, *render.Template]
+
+// Address fills in a derived request's source and recipients from its type's templates, which see its data, source and entity.
+// An entry that comes out with no id and no address is left out. Its error is a problem.
+func (r *Request) Address(source *catalog.SourceTemplate, to []catalog.EntryTemplate, snapshot input.Object) (err error) {
+	data := render.Object(r.Data)
+	scope := &render.Scope{Now: r.At, Zone: time.UTC, Lookup: func(name string) any {
+		switch {
+		case name == "data":
+			return data
+		case name == "source":
+			return map[string]any{"type": r.Entity.Type, "id": r.Entity.ID}
+		case name == "entity" && snapshot != nil:
+			return render.Object(snapshot)
+		}
+		return data[name]
+	}}
+	fill := func(field, text string, limit int) string {
+		if text == "" || err != nil {
+			return ""
+		}
+		template, wrong := addressTemplates.Get(text, func() (*render.Template, error) { return render.Compile("", text) })
+		if wrong == nil {
+			text, wrong = template.Text(scope)
+		}
+		if failure, ok := errors.AsType[*render.Failure](wrong); ok {
+			wrong = errors.New(failure.Message)
+		}
+		if text = strings.TrimSpace(text); utf8.RuneCountInString(text) > limit || strings.ContainsFunc(text, unicode.IsControl) {
+			wrong = cmp.Or(wrong, errors.New("came out too long, or with a line break"))
+		}
+		if wrong != nil {
+			err = problem.Invalid(field, "%s", wrong)
+		}
+		return text
+	}
+	if r.Source = r.Entity; source != nil {
+		if id := fill("source.id", source.ID, input.MaxIDLength); id != "" {
+			r.Source = content.Source{Type: source.Type, ID: id}
+		}
+	}
+	for i, t := range to {
+		field := problem.Item("to", i)
+		e := Entry{
+			Kind: t.Kind, Via: t.Via, ID: fill(field+".id", t.ID, input.MaxIDLength),
+			Name: fill(field+".name", t.Name, 300), Email: fill(field+".email", t.Email, 1000), Phone: fill(field+".phone", t.Phone, 100),
+		}
+		if e.ID+e.Email+e.Phone != "" {
+			r.To = append(r.To, e)
+		}
+	}
+	return err
+}

@@ -1,0 +1,95 @@
+package sqldb
+
+import (
+	"cmp"
+	"context"
+	"database/sql"
+	"slices"
+
+	"github.com/tidings/tidings/internal/entity"
+	"github.com/tidings/tidings/internal/input"
+	"github.com/tidings/tidings/internal/page"
+)
+
+type entityStore struct{ db *DB }
+
+// Entities returns the store of snapshots and history.
+func (db *DB) Entities() entity.Store { return entityStore{db} }
+
+// objectText tells no object from an empty one.
+func objectText(o input.Object) string {
+	if o == nil {
+		return ""
+	}
+	return jsonText(o)
+}
+
+func entityKeys(keys []entity.Key) []string {
+	texts := make([]string, len(keys))
+	for i, k := range keys {
+		texts[i] = k.String()
+	}
+	slices.Sort(texts)
+	return slices.Compact(texts)
+}
+
+// These are no rowQuery: one commit may hold two writes to a row, which one statement cannot make.
+func (s entityStore) PutSnapshots(ctx context.Context, all []*entity.Snapshot) error {
+	all = slices.SortedFunc(slices.Values(all), func(a, b *entity.Snapshot) int { return cmp.Compare(a.String(), b.String()) }) // or processes would deadlock
+	statements := make([]*statement, len(all))
+	for i, e := range all {
+		statements[i] = s.db.statement(`INSERT INTO entities VALUES (?, ?, ?, ?, ?) ON CONFLICT (entity) DO UPDATE SET stamp = excluded.stamp,
+			occurred_at = excluded.occurred_at, site = excluded.site, payload = excluded.payload WHERE excluded.stamp > entities.stamp`,
+			e.String(), e.Stamp, e.OccurredAt.UnixMicro(), e.Site, objectText(e.Payload))
+	}
+	return s.db.exec(ctx, statements...)
+}
+
+func (s entityStore) Snapshots(ctx context.Context, keys []entity.Key) (map[entity.Key]*entity.Snapshot, error) {
+	found, err := selectWanted(ctx, s.db, func(rows *sql.Rows) (*entity.Snapshot, error) {
+		var e entity.Snapshot
+		var key string
+		err := rows.Scan(&key, &e.Stamp, microsColumn{&e.OccurredAt}, &e.Site, jsonColumn{&e.Payload})
+		e.Key = entity.ParseKey(key)
+		return &e, err
+	}, `SELECT entity, stamp, occurred_at, site, payload FROM WANTED CROSS JOIN entities WHERE entity = wanted.value`, entityKeys(keys))
+	return indexBy(found, func(e *entity.Snapshot) entity.Key { return e.Key }), err
+}
+
+func (s entityStore) Keys(ctx context.Context, after entity.Key, limit int) ([]entity.Key, error) {
+	return selectAll(ctx, s.db, func(rows *sql.Rows) (entity.Key, error) {
+		text, err := scanValue[string](rows)
+		return entity.ParseKey(text), err
+	}, `SELECT entity FROM entities WHERE entity > ? AND entity < ? ORDER BY entity LIMIT ?`, after.String(), after.BusinessUnit+" ", limit)
+}
+
+func (s entityStore) PutEntries(ctx context.Context, all []*entity.Entry) error {
+	statements := make([]*statement, len(all))
+	for i, e := range all {
+		statements[i] = s.db.statement(`INSERT INTO history VALUES (?, ?, ?, ?, ?) ON CONFLICT (entity, stamp) DO UPDATE SET
+			has_state = excluded.has_state, body = excluded.body, payload = excluded.payload`,
+			e.Entity.String(), e.Stamp, e.Deleted || e.Payload != nil, jsonText(e), objectText(e.Payload))
+	}
+	return s.db.exec(ctx, statements...)
+}
+
+func (s entityStore) Entries(ctx context.Context, k entity.Key, p page.Request) (page.Of[*entity.Entry], error) {
+	before, err := positionOf(p)
+	if err != nil {
+		return page.Of[*entity.Entry]{}, err
+	}
+	return selectPage(ctx, s.db, p, func(rows *sql.Rows) (*entity.Entry, error) {
+		e := &entity.Entry{Entity: k}
+		return e, rows.Scan(&e.Stamp, jsonColumn{e}, jsonColumn{&e.Payload})
+	}, func(e *entity.Entry) string { return e.Stamp },
+		`SELECT stamp, body, payload FROM history WHERE entity = ? AND stamp < ? ORDER BY stamp DESC`, k.String(), cmp.Or(before, "~"))
+}
+
+func (s entityStore) StateBefore(ctx context.Context, k entity.Key, stamp string) (input.Object, error) {
+	state, err := selectOne(ctx, s.db, scanJSON[input.Object],
+		`SELECT payload FROM history WHERE entity = ? AND stamp < ? AND has_state ORDER BY stamp DESC LIMIT 1`, k.String(), stamp)
+	if state == nil {
+		return nil, err
+	}
+	return *state, nil
+}

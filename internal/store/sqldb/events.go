@@ -1,0 +1,51 @@
+package sqldb
+
+import (
+	"context"
+	"database/sql"
+
+	"github.com/tidings/tidings/internal/event"
+	"github.com/tidings/tidings/internal/page"
+)
+
+type eventStore struct{ db *DB }
+
+// Events returns the record store of events.
+func (db *DB) Events() event.Store { return eventStore{db} }
+
+var (
+	insertEvent  = &rowQuery{text: `INSERT INTO events VALUES (?, 1, ?, ?, false, ?, ?, ?) ON CONFLICT DO NOTHING`, insertedKey: "id"}
+	advanceEvent = &rowQuery{text: `UPDATE events SET version = version + 1, parked = ?, body = ?, payload = CASE WHEN ? THEN '' ELSE payload END WHERE id = ? AND version = ?`}
+)
+
+func scanEvent(rows *sql.Rows) (*event.Record, error) {
+	r := &event.Record{}
+	return r, rows.Scan(&r.Version, &r.Hash, jsonColumn{r}, jsonColumn{&r.Payload})
+}
+
+func (s eventStore) Ensure(ctx context.Context, records []*event.Record) error {
+	statements := make([]*statement, len(records))
+	for i, r := range records {
+		statements[i] = s.db.row(insertEvent, r.Key, r.BusinessUnit, millis(r.ReceivedAt), r.Hash, jsonText(r), objectText(r.Payload))
+	}
+	return s.db.exec(ctx, statements...)
+}
+
+func (s eventStore) Get(ctx context.Context, keys []string) (map[string]*event.Record, error) {
+	found, err := selectWanted(ctx, s.db, scanEvent, `SELECT version, hash, body, payload FROM WANTED CROSS JOIN events e WHERE e.id = wanted.value`, keys)
+	return indexBy(found, func(r *event.Record) string { return r.Key }), err
+}
+
+func (s eventStore) Advance(ctx context.Context, records []*event.Record) ([]bool, error) {
+	statements := make([]*statement, len(records))
+	for i, r := range records {
+		statements[i] = s.db.row(advanceEvent, r.Status == event.Parked, jsonText(r), r.Status == event.Processed, r.Key, r.Version)
+	}
+	return s.db.execEach(ctx, statements)
+}
+
+func (s eventStore) Parked(ctx context.Context, unit string, p page.Request) (page.Of[*event.Record], error) {
+	conditions, args := equalTo("business_unit", unit)
+	return selectByTime(ctx, s.db, p, scanEvent, func(r *event.Record) string { return timedPosition(r.ReceivedAt, r.Key) },
+		`SELECT version, hash, body, '' FROM events`, "received_at DESC", append(conditions, "parked"), args)
+}
