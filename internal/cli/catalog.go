@@ -16,7 +16,7 @@ type catalogCommand struct {
 }
 
 type checkCommand struct {
-	Dir  string `arg:"" help:"A folder with types/ and layouts/."`
+	Dir  string `arg:"" help:"A folder with types/, layouts/ and reports/."`
 	JSON bool   `help:"Print JSON."`
 }
 
@@ -28,13 +28,13 @@ func (c *checkCommand) Run() error {
 	if c.JSON {
 		return printJSON(bundle)
 	}
-	fmt.Printf("%s is in order (types: %d, layouts: %d).\n", c.Dir, len(bundle.Types), len(bundle.Layouts))
+	fmt.Printf("%s is in order (types: %d, layouts: %d, reports: %d).\n", c.Dir, len(bundle.Types), len(bundle.Layouts), len(bundle.Reports))
 	return nil
 }
 
 type applyCommand struct {
 	remote
-	Dir string `arg:"" help:"A folder with types/ and layouts/."`
+	Dir string `arg:"" help:"A folder with types/, layouts/ and reports/."`
 }
 
 func (c *applyCommand) Run(ctx context.Context) error {

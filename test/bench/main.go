@@ -18,6 +18,7 @@ var (
 	count       = flag.Int("notifications", 50_000, "notifications in the throughput run")
 	audience    = flag.Int("campaign", 0, "measure an import of so many people and campaigns to them, in place of notifications")
 	stored      = flag.Int("inbox", 0, "measure an inbox of so many messages, up to 1,000,000, in place of notifications")
+	events      = flag.Int("events", 0, "measure so many events and reminders, a power of ten from 1,000, in place of notifications")
 	concurrency = flag.Int("concurrency", 0, "the provider's concurrency: 64, or 256 for campaigns")
 	seconds     = flag.Int("seconds", 10, "the length of the idle and latency runs, up to 50")
 	binary      = flag.String("binary", "", "a tidings binary to measure in place of a fresh build")
@@ -47,6 +48,8 @@ func run() error {
 		measure, *concurrency = measureCampaigns, cmp.Or(*concurrency, 256)
 	} else if *stored > 0 {
 		measure = measureInbox
+	} else if *events > 0 {
+		measure = measureEvents
 	}
 	sink, err := harness.StartSink()
 	if err != nil {
