@@ -81,7 +81,8 @@ func (in *injector) wrap(b *app.Backends) {
 	b.Notifications, b.Messages = faultyNotifications{b.Notifications, in}, faultyMessages{b.Messages, in}
 	b.Directory, b.Catalog, b.Holds = faultyDirectory{b.Directory, in}, faultyCatalog{b.Catalog, in}, faultyHolds{b.Holds, in}
 	b.Campaigns, b.Imports = faultyCampaigns{b.Campaigns, in}, faultyImports{b.Imports, in}
-	b.Inbox = faultyInbox{b.Inbox, in}
+	b.Inbox, b.Events, b.Entities = faultyInbox{b.Inbox, in}, faultyEvents{b.Events, in}, faultyEntities{b.Entities, in}
+	b.Reminders, b.Reports = faultyReminders{b.Reminders, in}, faultyReports{b.Reports, in}
 	b.Ledger, b.Receipts, b.Consent = faultyLedger{b.Ledger, in}, faultyReceipts{b.Receipts, in}, faultyConsent{b.Consent, in}
 }
 

@@ -33,5 +33,5 @@ func (d Duration) MarshalText() ([]byte, error) {
 	if time.Duration(d)%day == 0 {
 		return []byte(strconv.FormatInt(int64(time.Duration(d)/day), 10) + "d"), nil
 	}
-	return []byte(time.Duration(d).String()), nil
+	return []byte(strings.NewReplacer("h0m0s", "h", "m0s", "m").Replace(time.Duration(d).String())), nil
 }

@@ -3,6 +3,7 @@ package report
 import (
 	"cmp"
 	"context"
+	"strconv"
 	"time"
 
 	"github.com/tidings/tidings/internal/access"
@@ -55,6 +56,7 @@ type Run struct {
 	Notification string              `json:"notification,omitempty"`
 	Attempts     []Attempt           `json:"attempts,omitempty" doc:"The last 20."`
 	Failures     int                 `json:"failures,omitempty" doc:"Since it was begun or retried."`
+	Retries      int                 `json:"retries,omitempty" doc:"How often it was taken up by hand."`
 	RetryAt      time.Time           `json:"retryAt,omitzero"`
 	// Version is the store's mark of the state that was read, and 0 for one that is not stored.
 	Version int `json:"-"`
@@ -73,8 +75,9 @@ func (sub *Subscription) runAt(id string, at time.Time, zone *time.Location) *Ru
 	return r
 }
 
+// row has a key of its own for each retry, so that one which is ending cannot stand in for it.
 func (r *Run) row() work.Item {
-	return work.Item{Flow: work.Flow{Unit: r.BusinessUnit, Lane: work.Reports}, Key: r.ID, Stage: work.Report, Subject: r.ID}
+	return work.Item{Flow: work.Flow{Unit: r.BusinessUnit, Lane: work.Reports}, Key: r.ID + "." + strconv.Itoa(r.Retries), Stage: work.Report, Subject: r.ID}
 }
 
 // begin writes a run, if it is still as it was read, and sees that it has a row.
@@ -119,7 +122,7 @@ func (s *Service) Retry(ctx context.Context, who access.Principal, id string) (*
 	} else if r.Status != Failed && r.Status != Skipped {
 		return nil, problem.New(problem.CodeWrongState, "a run that is %s cannot be retried", r.Status)
 	}
-	r.Status, r.Reason, r.Detail, r.Failures = Pending, "", "", 0
+	r.Status, r.Reason, r.Detail, r.Failures, r.Retries = Pending, "", "", 0, r.Retries+1
 	return r, s.begin(ctx, r)
 }
 

@@ -50,6 +50,10 @@ func conform(t *testing.T, open func(*testing.T) *DB) {
 	t.Run("ledger", suite(storetest.Ledger, open, (*DB).Ledger))
 	t.Run("inbox", suite(storetest.Inbox, open, (*DB).Inbox))
 	t.Run("banners", suite(storetest.Banners, open, (*DB).Banners))
+	t.Run("events", suite(storetest.Events, open, (*DB).Events))
+	t.Run("entities", suite(storetest.Entities, open, (*DB).Entities))
+	t.Run("reminders", suite(storetest.Reminders, open, (*DB).Reminders))
+	t.Run("reports", suite(storetest.Reports, open, (*DB).Reports))
 	t.Run("scans mend the inbox", func(t *testing.T) { scansMendTheInbox(t, open(t)) })
 	t.Run("a secret is made once", func(t *testing.T) {
 		db := open(t)

@@ -1,0 +1,159 @@
+package app_test
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/tidings/tidings/internal/app"
+	"github.com/tidings/tidings/internal/key"
+	"github.com/tidings/tidings/internal/notify"
+	"github.com/tidings/tidings/internal/testkit/apitest"
+	"github.com/tidings/tidings/internal/work"
+)
+
+func dueType(fields string) string {
+	return typeWith(`"reminder": {"entityType": "invoice", "date": "dueOn", "while": "payload.status == 'open'", "to": [{"id": "ann"}], ` + fields + `}`)
+}
+
+func open(dueOn string) string { return fmt.Sprintf(`{"status": "open", "dueOn": %q}`, dueOn) }
+
+func fromNow(d time.Duration) string { return time.Now().Add(d).UTC().Format(time.RFC3339Nano) }
+
+// awaitReminders waits until the invoice's reminders, spelled as a field, status and reason, are those given.
+func (f *fixture) awaitReminders(field string, want ...string) {
+	f.t.Helper()
+	var got []string
+	defer func() { sameSet(f.t, got, want...) }()
+	apitest.Eventually(f.t, "the reminders", func() bool {
+		got = columns(f.Get(invoice+"/reminders").List("items"), field, "status", "reason")
+		return slices.Equal(slices.Sorted(slices.Values(got)), slices.Sorted(slices.Values(want)))
+	})
+}
+
+func TestRemindersFollowTheNewestState(t *testing.T) {
+	f := start(t, setup{})
+	f.Put("/v1/types/due", dueType(`"offsets": ["0d"]`))
+	f.emit(invoiceEvent(1, "created", `{"status": "open", "dueOn": null}`))
+	f.awaitReminders("date")
+	f.emit(invoiceEvent(2, "updated", open("2099-01-01")))
+	f.Get(invoice+"/reminders").Has(t, "items.0.id", "ckk301yhwepjj6jn0n8g3wtt")
+	f.emit(invoiceEvent(4, "updated", open("2099-02-01T00:00:00")))
+	f.emit(invoiceEvent(3, "updated", open("2099-03-01")))
+	const moved = "2099-01-01 cancelled DATE_CHANGED"
+	f.awaitReminders("date", moved, "2099-02-01 planned")
+	f.emit(invoiceEvent(5, "updated", `{"status": "paid", "dueOn": "2099-02-01"}`))
+	f.awaitReminders("date", moved, "2099-02-01 cancelled CONDITION_FALSE")
+	f.emit(invoiceEvent(6, "updated", open("2099-02-01")))
+	f.awaitReminders("date", moved, "2099-02-01 planned")
+	f.emit(invoiceEvent(7, "deleted", `null`))
+	f.awaitReminders("date", moved, "2099-02-01 cancelled ENTITY_DELETED")
+}
+
+func TestANewRuleOrZonePlansKnownEntitiesAgain(t *testing.T) {
+	f := start(t, setup{})
+	f.emit(invoiceEvent(1, "created", open("2099-04-06")))
+	f.Put("/v1/types/due", dueType(`"offsets": ["-7d", "0d"]`))
+	f.awaitReminders("dueAt", "2099-03-30T09:00:00Z planned", "2099-04-06T09:00:00Z planned")
+	f.Put("/v1/business-units/default", `{"timeZone": "Pacific/Auckland"}`)
+	f.awaitReminders("dueAt", "2099-03-29T20:00:00Z planned", "2099-04-05T21:00:00Z planned")
+	f.Put("/v1/types/due", dueType(`"offsets": ["0d"], "at": "10:30"`))
+	f.awaitReminders("dueAt", "2099-03-29T20:00:00Z cancelled RULE_CHANGED", "2099-04-05T22:30:00Z planned")
+}
+
+func TestADateThatCannotBeReadIsAVisibleSkip(t *testing.T) {
+	f := start(t, setup{})
+	f.Put("/v1/types/due", dueType(`"offsets": ["0d"]`))
+	f.emit(invoiceEvent(1, "created", open("03/04/2099"))).Has(t, "status", "processed")
+	f.awaitReminders("date", "03/04/2099 skipped INVALID_DATE")
+	f.emit(invoiceEvent(2, "updated", `{"dueOn": "2099-01-01"}`)).Has(t, "parked.automation", "due: while: no such key: status", "done.1", "history")
+}
+
+func TestAReminderGoesOnceAndOnlyWithinItsLateness(t *testing.T) {
+	f := start(t, setup{})
+	f.Put("/v1/types/due", dueType(`"offsets": ["-3h", "-1h"], "lateness": "2h"`))
+	state := open(fromNow(0))
+	f.emit(invoiceEvent(1, "created", state))
+	f.awaitReminders("offset", "-3h skipped TOO_LATE", "-1h dispatched")
+	f.emit(invoiceEvent(2, "updated", state))
+	f.awaitIdle()
+	f.expectMailTo("ann")
+}
+
+func TestRemindersAfterDowntime(t *testing.T) {
+	f := start(t, setup{})
+	f.Put("/v1/types/due", dueType(`"lateness": "1h"`))
+	f.Put("/v1/types/urgent", dueType(`"lateness": "100ms"`))
+	f.emit(invoiceEvent(1, "created", open(fromNow(3*time.Second))))
+	f.stop()
+	time.Sleep(3200 * time.Millisecond)
+	f.run(nil)
+	f.awaitReminders("type", "due dispatched", "urgent skipped TOO_LATE")
+	f.awaitIdle()
+	f.expectMailTo("ann")
+}
+
+func TestAnInAppReminderMakesNoEmail(t *testing.T) {
+	f := start(t, setup{})
+	f.Put("/v1/recipients/account/ann", `{"email": "ann@example.com", "userIds": ["ann"]}`)
+	f.Put("/v1/types/due", `{"name": "Due", "category": "billing", "channels": {"inApp": {"title": "Due {{ reminder.days }} {{ entity.status }}", "markdown": "Pay"}},
+		"reminder": {"entityType": "invoice", "date": "dueOn", "to": [{"id": "ann"}]}}`)
+	f.emit(invoiceEvent(1, "created", open(fromNow(0))))
+	f.awaitIdle()
+	sameSet(t, columns(f.Messages("source=invoice:42"), "channel", "status"), "inApp delivered")
+	f.expectMailTo()
+}
+
+// leakyReady loses the rows of one stage.
+type leakyReady struct {
+	work.Store
+	lost   work.Stage
+	mended *atomic.Bool
+}
+
+func (s leakyReady) Add(ctx context.Context, items []work.Item) error {
+	return s.Store.Add(ctx, slices.DeleteFunc(slices.Clone(items), func(i work.Item) bool { return i.Stage == s.lost && !s.mended.Load() }))
+}
+
+func startLosing(t *testing.T, lost work.Stage) (f *fixture, mended *atomic.Bool) {
+	mended = &atomic.Bool{}
+	return start(t, setup{adjust: func(b *app.Backends, _ *app.Options) { b.Ready = leakyReady{b.Ready, lost, mended} }}), mended
+}
+
+func TestTheRepairSweepFindsAReminderWithNoRow(t *testing.T) {
+	f, mended := startLosing(t, work.Remind)
+	f.Put("/v1/types/due", dueType(`"offsets": ["-1h"]`))
+	f.emit(invoiceEvent(1, "created", open(fromNow(0))))
+	f.awaitReminders("type", "due planned")
+	mended.Store(true)
+	must(f.app.Reminders.Repair().Step(t.Context(), ""))
+	f.awaitReminders("type", "due dispatched")
+}
+
+func TestTheGuardRecreatesARowAndStopsOnAnotherHash(t *testing.T) {
+	f, mended := startLosing(t, work.Schedule)
+	f.Put("/v1/types/due", dueType(`"offsets": ["0d"]`))
+	handOver := func(id, hash string) *notify.Derived {
+		d := &notify.Derived{ID: id, Hash: hash, Request: &notify.Request{Type: "notice", BusinessUnit: "default", To: []notify.Entry{{ID: "bob"}}}}
+		if err := f.app.Notifications.HandOver(t.Context(), []*notify.Derived{d}); err != nil {
+			t.Fatal(err)
+		}
+		return d
+	}
+	f.emit(invoiceEvent(1, "created", open(fromNow(3*time.Second))))
+	id := key.Derive("reminder", f.Get(invoice+"/reminders").Text("items.0.id"))
+	handOver(id, "another")
+	f.awaitReminders("type", "due failed VERSION_CONFLICT")
+	f.awaitIdle()
+	f.expectMailTo()
+
+	mended.Store(true)
+	if d := handOver(id, "another"); !d.Stored || d.Fault != nil {
+		t.Errorf("%+v", d)
+	}
+	f.Completed(id)
+	f.expectMailTo("bob")
+}

@@ -1,0 +1,174 @@
+package app_test
+
+import (
+	"bytes"
+	"crypto/hmac"
+	"crypto/sha256"
+	"encoding/base64"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"regexp"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/xuri/excelize/v2"
+
+	"github.com/tidings/tidings/internal/app"
+	"github.com/tidings/tidings/internal/input"
+	"github.com/tidings/tidings/internal/testkit/apitest"
+	"github.com/tidings/tidings/internal/work"
+)
+
+const reportSecret = "a secret for reports"
+
+func startReporting(t *testing.T) *fixture {
+	return start(t, setup{adjust: func(_ *app.Backends, o *app.Options) {
+		o.Reports.Secret, o.Reports.Timeout, o.Reports.MaxKiB, o.Reports.AttachmentKiB = reportSecret, input.Duration(500*time.Millisecond), 16, 1
+	}})
+}
+
+// subscribe returns the path of a monthly subscription for ann.
+func (f *fixture) subscribe(fields string) string {
+	f.t.Helper()
+	return "/v1/report-subscriptions/" + f.Expect(201, "POST /v1/report-subscriptions",
+		`{"subscribers": [{"id": "ann"}], "schedule": {"rrule": "FREQ=MONTHLY", "start": "2099-01-01T08:00", "timeZone": "Asia/Ho_Chi_Minh"}, `+fields+`}`).Text("id")
+}
+
+func (f *fixture) subscribeToHost(host http.HandlerFunc, more string) string {
+	server := httptest.NewServer(host)
+	f.t.Cleanup(server.Close)
+	f.Put("/v1/reports/attendance", fmt.Sprintf(`{"name": "Attendance", "url": %q}`, server.URL))
+	return f.subscribe(`"report": "attendance"` + more)
+}
+
+func (f *fixture) runNow(subscription, span string) apitest.Answer {
+	f.t.Helper()
+	return f.settled("/v1/report-runs/" + f.Expect(202, "POST "+subscription+"/run", span).Text("id"))
+}
+
+func TestAHostsReportIsAskedForWithASignatureAndAttached(t *testing.T) {
+	f := startReporting(t)
+	subscription := f.subscribeToHost(func(w http.ResponseWriter, r *http.Request) {
+		order, mac := must(io.ReadAll(r.Body)), hmac.New(sha256.New, []byte(reportSecret))
+		fmt.Fprintf(mac, "%s.%s.%s", r.Header.Get("Webhook-Id"), r.Header.Get("Webhook-Timestamp"), order)
+		if r.Header.Get("Webhook-Signature") == "v1,"+base64.StdEncoding.EncodeToString(mac.Sum(nil)) {
+			must(w.Write(order))
+		}
+	}, `, "parameters": {"room": "Otters"}`)
+	run := f.runNow(subscription, `{"from": "2025-01-01T00:00:00+07:00", "to": "2025-02-01T00:00:00+07:00"}`)
+	run.Has(t, "status", "completed", "manual", "true", "linkOnly", "false")
+	f.Completed(run.Text("notification"))
+	file := f.Get("/v1/report-runs/" + run.Text("id") + "/file")
+	file.Has(t, "businessUnit", "default", "parameters.room", "Otters", "from", "2024-12-31T17:00:00Z", "to", "2025-01-31T17:00:00Z")
+	if files := f.mailTo("ann").Files; string(files["attendance-2025-01-01_2025-01-31.csv"]) != file.Body {
+		t.Errorf("got %q", files)
+	}
+}
+
+func TestALargeReportGoesAsASignedLink(t *testing.T) {
+	f, file := startReporting(t), strings.Repeat("a", 2<<10)
+	run := f.runNow(f.subscribeToHost(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, file) }, ""), "")
+	run.Has(t, "linkOnly", "true")
+	f.Completed(run.Text("notification"))
+	mail, stranger := f.mailTo("ann"), apitest.Client{T: t, URL: f.URL}
+	link := regexp.MustCompile(`/reports/[\w.-]+`).FindString(mail.HTML)
+	if len(mail.Files) > 0 || stranger.Get(link).Body != file {
+		t.Errorf("the mail has %d files, and the link %s", len(mail.Files), link)
+	}
+	stranger.Expect(404, "GET "+strings.Replace(link, ".", ".1", 1), "")
+
+	links := *f.app.Reports
+	links.LinkKey = []byte("golden")
+	if _, err := links.Follow(t.Context(), "run.1000.uL--Ge22iwTot_l3PfvQigOK"); err == nil || !strings.Contains(err.Error(), "expired") {
+		t.Errorf("a link of the stored form, long expired, gave %v", err)
+	}
+}
+
+func TestAHostThatMisbehavesFailsTheRunWithItsReason(t *testing.T) {
+	for detail, misbehave := range map[string]http.HandlerFunc{
+		"the host answered 500 Internal Server Error": func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(500) },
+		"the host sent more than 16 KiB":              func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintf(w, "%17000s", "") },
+		"the host did not finish within 500ms": func(_ http.ResponseWriter, r *http.Request) {
+			must(io.ReadAll(r.Body))
+			<-r.Context().Done()
+		},
+	} {
+		t.Run(detail, func(t *testing.T) {
+			f, mended := startReporting(t), atomic.Bool{}
+			run := f.runNow(f.subscribeToHost(func(w http.ResponseWriter, r *http.Request) {
+				if mended.Load() {
+					fmt.Fprint(w, "file")
+				} else {
+					misbehave(w, r)
+				}
+			}, ""), "")
+			run.Has(t, "status", "failed", "reason", "REPORT_FAILED", "detail", detail, "failures", "4")
+			f.expectMailTo()
+
+			mended.Store(true)
+			path := "/v1/report-runs/" + run.Text("id")
+			f.Expect(202, "POST "+path+"/retry", "")
+			f.settled(path).Has(t, "status", "completed", "attempts.3.failure", detail)
+			f.Await(1, "status=sent_to_provider")
+		})
+	}
+}
+
+func TestCellsOfABuiltInReportStayText(t *testing.T) {
+	f := start(t, setup{})
+	f.one(`{"type": "notice", "source": {"type": "=1+1", "id": 1}, "to": {"id": "bob"}}`)
+	fileOf := func(format string) string {
+		subscription := f.subscribe(`"report": "deliveries", "parameters": {"type": "notice"}, "format": "` + format + `"`)
+		run := f.runNow(subscription, fmt.Sprintf(`{"from": %q, "to": %q}`, fromNow(-time.Hour), fromNow(0)))
+		return f.Get("/v1/report-runs/" + run.Text("id") + "/file").Body
+	}
+	if csv := fileOf("csv"); !strings.Contains(csv, ",'=1+1:1,account:bob,email,bob@example.com,sent_to_provider,") {
+		t.Error(csv)
+	}
+	book := must(excelize.OpenReader(bytes.NewReader([]byte(fileOf("xlsx")))))
+	sheet := book.GetSheetName(0)
+	if rows := must(book.GetRows(sheet)); len(rows) != 2 || rows[1][3] != "=1+1:1" || must(book.GetCellFormula(sheet, "D2")) != "" {
+		t.Error(rows)
+	}
+}
+
+func TestAfterDowntimeOnlyTheLatestRunIsMade(t *testing.T) {
+	f := start(t, setup{})
+	last := time.Now().UTC().Add(-10 * time.Minute).Truncate(time.Minute)
+	subscription := f.Expect(201, "POST /v1/report-subscriptions", fmt.Sprintf(`{"report": "sms-usage", "subscribers": [{"id": "ann"}], "lateness": "2h",
+		"schedule": {"rrule": "FREQ=HOURLY;COUNT=3", "start": %q}}`, last.Add(-2*time.Hour).Format(time.DateTime)))
+	f.awaitIdle()
+	sameSet(t, columns(f.Get("/v1/report-runs").List("items"), "id"))
+
+	// Two workers find the row as a server that stopped a day ago would have left it.
+	subject := fmt.Sprint(subscription.Text("id"), " ", subscription.Text("edition"), " ", last.Add(-24*time.Hour).UnixMilli())
+	row := work.Item{Flow: work.Flow{Unit: "default", Lane: work.Upkeep}, Stage: work.Recur, Subject: subject, NotBefore: last}
+	rival := row
+	row.Key, rival.Key = "row", "rival"
+	if err := f.backends.Ready.Add(t.Context(), []work.Item{row, rival}); err != nil {
+		t.Fatal(err)
+	}
+	f.stop()
+	f.run(nil)
+	f.awaitIdle()
+	runs := f.Get("/v1/report-runs")
+	sameSet(t, columns(runs.List("items"), "status", "reason"), "completed", "skipped SUPERSEDED", "skipped TOO_LATE")
+	runs.Has(t, "items.0.status", "completed", "items.0.to", last.Truncate(time.Hour).Format(time.RFC3339))
+	f.expectMailTo("ann")
+}
+
+func TestAWrongSubscriptionNamesItsField(t *testing.T) {
+	f := start(t, setup{})
+	for field, fields := range map[string]string{
+		"report": `"report": "none"`, "format": `"report": "sms-usage", "format": "pdf"`, "parameters.room": `"report": "deliveries", "parameters": {"room": 1}`,
+	} {
+		f.Expect(422, "POST /v1/report-subscriptions", `{"schedule": {"rrule": "FREQ=DAILY", "start": "2027-01-01"}, `+fields+`}`).Has(t, "field", field)
+	}
+	f.Expect(422, "POST /v1/schedules/preview", `{"rrule": "FREQ=SECONDLY", "start": "2027-01-01"}`).Has(t, "field", "rrule")
+	f.Expect(200, "POST /v1/schedules/preview", `{"rrule": "FREQ=MONTHLY", "start": "2027-01-31T09:00", "timeZone": "Asia/Ho_Chi_Minh", "count": 2}`).
+		Has(t, "occurrences.1", "2027-02-28T02:00:00Z", "occurrences.2", "")
+}

@@ -1,0 +1,77 @@
+package storetest
+
+import (
+	"testing"
+
+	"github.com/tidings/tidings/internal/entity"
+	"github.com/tidings/tidings/internal/event"
+	"github.com/tidings/tidings/internal/input"
+	"github.com/tidings/tidings/internal/page"
+)
+
+// Events is the suite of event.Store.
+func Events(t *testing.T, open func(*testing.T) event.Store) {
+	run := cases(t, open)
+	record := func(key, unit string, seconds int) *event.Record {
+		return &event.Record{Key: key, Envelope: event.Envelope{BusinessUnit: unit}, ReceivedAt: at(seconds), Status: event.Pending, Hash: unit, Payload: input.Object{"name": "Hà"}}
+	}
+	get := func(t *testing.T, s event.Store, key string) *event.Record {
+		return must(s.Get(t.Context(), []string{key}))(t)[key]
+	}
+	run("the first record stands, one racer advances it, and processing drops its payload", func(t *testing.T, s event.Store) {
+		check(t, s.Ensure(t.Context(), []*event.Record{record("a", "north", 1)}))
+		check(t, s.Ensure(t.Context(), []*event.Record{record("a", "south", 2)}))
+		stored := get(t, s, "a")
+		equal(t, "stored", []any{stored.Hash, stored.Payload["name"]}, []any{"north", "Hà"})
+		winner := onlyWinner(t, race(t, func(racer int) (bool, error) {
+			mine := *stored
+			mine.Status, mine.Failures = event.Processed, racer
+			written, err := s.Advance(t.Context(), []*event.Record{&mine})
+			return err == nil && written[0], err
+		}))
+		stored = get(t, s, "a")
+		equal(t, "advanced", []int{stored.Failures, len(stored.Payload)}, []int{winner, 0})
+	})
+	run("parked events are listed newest first", func(t *testing.T, s event.Store) {
+		check(t, s.Ensure(t.Context(), []*event.Record{record("a", "north", 2), record("b", "south", 3), record("c", "north", 1), record("d", "north", 4)}))
+		for _, key := range []string{"a", "b", "c"} {
+			r := get(t, s, key)
+			r.Status = event.Parked
+			must(s.Advance(t.Context(), []*event.Record{r}))(t)
+		}
+		for unit, want := range map[string][]string{"": {"b", "a", "c"}, "north": {"a", "c"}} {
+			list := func(p page.Request) (page.Of[*event.Record], error) { return s.Parked(t.Context(), unit, p) }
+			sameList(t, unit, each(allPages(t, list), func(r *event.Record) string { return r.Key }), want...)
+			refusesBadCursors(t, list)
+		}
+	})
+}
+
+// Entities is the suite of entity.Store.
+func Entities(t *testing.T, open func(*testing.T) entity.Store) {
+	run, k := cases(t, open), entity.Key{BusinessUnit: "north", Type: "invoice", ID: "1"}
+	run("the latest stamp wins, in a batch and in a race", func(t *testing.T, s entity.Store) {
+		stamped := func(n int) *entity.Snapshot { return &entity.Snapshot{Key: k, Stamp: string(rune('A' + n))} }
+		race(t, func(racer int) (bool, error) {
+			return true, s.PutSnapshots(t.Context(), []*entity.Snapshot{stamped(racer), stamped(racer + racers), stamped(0)})
+		})
+		equal(t, "stamp", must(s.Snapshots(t.Context(), []entity.Key{k}))(t)[k].Stamp, stamped(2*racers-1).Stamp)
+	})
+	run("keys stay within their business unit", func(t *testing.T, s entity.Store) {
+		next := entity.Key{BusinessUnit: "north", Type: "room", ID: "1"}
+		check(t, s.PutSnapshots(t.Context(), []*entity.Snapshot{{Key: next}, {Key: k}, {Key: entity.Key{BusinessUnit: "north2", Type: "a", ID: "1"}}}))
+		equal(t, "first", must(s.Keys(t.Context(), entity.Key{BusinessUnit: "north"}, 1))(t), []entity.Key{k})
+		equal(t, "rest", must(s.Keys(t.Context(), k, 9))(t), []entity.Key{next})
+	})
+	run("history has one entry for each stamp", func(t *testing.T, s entity.Store) {
+		state := input.Object{"status": "open"}
+		for range 2 {
+			check(t, s.PutEntries(t.Context(), []*entity.Entry{{Entity: k, Stamp: "2"}, {Entity: k, Stamp: "3", Deleted: true}, {Entity: k, Stamp: "1", Payload: state}}))
+		}
+		list := func(p page.Request) (page.Of[*entity.Entry], error) { return s.Entries(t.Context(), k, p) }
+		sameList(t, "stamps", each(allPages(t, list), func(e *entity.Entry) string { return e.Stamp }), "3", "2", "1")
+		for stamp, want := range map[string]input.Object{"1": nil, "3": state, "4": nil} {
+			equal(t, "before "+stamp, must(s.StateBefore(t.Context(), k, stamp))(t), want)
+		}
+	})
+}
