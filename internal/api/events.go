@@ -69,6 +69,10 @@ func (s *server) eventRoutes() {
 		func(ctx context.Context, c *call[eventPath, none]) (*event.Record, error) {
 			return s.Events.Replay(ctx, c.who, c.params.BusinessUnit, c.params.ID)
 		})
+	handle(s, route{pattern: "POST /v1/events/{id}/dismiss", id: "dismissEvent", summary: "Give up on a parked event"},
+		func(ctx context.Context, c *call[eventPath, none]) (*event.Record, error) {
+			return s.Events.Dismiss(ctx, c.who, c.params.BusinessUnit, c.params.ID)
+		})
 	handle(s, route{pattern: "GET /v1/parked-events", id: "listParkedEvents", summary: "List the events that need a person, newest first"},
 		func(ctx context.Context, c *call[ofUnitPage, none]) (page.Of[*event.Record], error) {
 			return s.Events.Parked(ctx, c.who, c.params.BusinessUnit, c.params.Request)

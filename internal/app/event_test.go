@@ -217,3 +217,30 @@ func TestEventsAndWhatFollowsStayInTheirBusinessUnit(t *testing.T) {
 	north.Expect(403, "POST /v1/events", in("default", invoiceEvent(2, "issued", `{}`)))
 	north.Expect(403, "PUT /v1/reports/mine", `{"name": "N", "url": "https://example.com"}`)
 }
+
+func TestASensitiveTypeCannotLeaveARemindersStateStale(t *testing.T) {
+	f := start(t, setup{})
+	f.Put("/v1/types/secret", `{"sensitive": true, `+onEvent("updated", "")[1:])
+	f.Expect(422, "PUT /v1/types/due", dueType(`"offsets": ["0d"]`))
+	f.Expect(422, "POST /v1/catalog", `{"types": {"due": `+dueType(`"offsets": ["0d"]`)+`}}`)
+	f.emit(invoiceEvent(1, "updated", `{"hinted": false}`))
+	f.Get(invoice).Has(t, "payload.hinted", "false")
+}
+
+func TestOnlyTheEntitysOwnDeletionEndsIt(t *testing.T) {
+	f := start(t, setup{})
+	for i, eventType := range []string{"delete", "DeleteInvoice", "invoice.deleted"} {
+		f.emit(invoiceEvent(2*i+1, "deleteComment", `{}`))
+		f.Get(invoice)
+		f.emit(invoiceEvent(2*i+2, eventType, `{}`))
+		f.Expect(404, "GET "+invoice, "")
+	}
+}
+
+func TestAParkedEventCanBeDismissed(t *testing.T) {
+	f := start(t, setup{})
+	f.Put("/v1/types/issued", onEvent("issued", `, "when": "payload.total > 0"`))
+	f.emit(invoiceEvent(1, "issued", `{}`)).Has(t, "status", "parked")
+	f.Expect(200, "POST /v1/events/1/dismiss", "").Has(t, "status", "processed", "parked.notification", "issued: when: no such key: total")
+	sameSet(t, columns(f.Get("/v1/parked-events").List("items"), "id"))
+}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -156,4 +157,14 @@ func TestTheGuardRecreatesARowAndStopsOnAnotherHash(t *testing.T) {
 	}
 	f.Completed(id)
 	f.expectMailTo("bob")
+}
+
+func TestMendingARuleSendsWhatFailedOnIt(t *testing.T) {
+	f, rule := start(t, setup{}), strings.Replace(dueType(`"offsets": ["0d"]`), `"dueOn"`, `"payload.dueOn"`, 1)
+	f.Put("/v1/types/due", strings.Replace(rule, `"ann"`, `"{{ typo }}"`, 1))
+	f.emit(invoiceEvent(1, "created", open(fromNow(0))))
+	f.awaitReminders("type", "due failed RULE_FAILED")
+	f.Get(invoice+"/reminders").Has(t, "items.0.detail", "to[0].id: typo has no value; supply it, or make it optional with `default` or `if`")
+	f.Put("/v1/types/due", rule)
+	f.awaitReminders("type", "due dispatched")
 }

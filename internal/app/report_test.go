@@ -90,7 +90,8 @@ func TestALargeReportGoesAsASignedLink(t *testing.T) {
 
 func TestAHostThatMisbehavesFailsTheRunWithItsReason(t *testing.T) {
 	for detail, misbehave := range map[string]http.HandlerFunc{
-		"the host answered 500 Internal Server Error": func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(500) },
+		"the host answered 500 Internal Server Error": func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusInternalServerError) },
+		"the host sent a web page":                    func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "<html>Log in") },
 		"the host sent more than 16 KiB":              func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintf(w, "%17000s", "") },
 		"the host did not finish within 500ms": func(_ http.ResponseWriter, r *http.Request) {
 			must(io.ReadAll(r.Body))
@@ -168,6 +169,7 @@ func TestAWrongSubscriptionNamesItsField(t *testing.T) {
 	} {
 		f.Expect(422, "POST /v1/report-subscriptions", `{"schedule": {"rrule": "FREQ=DAILY", "start": "2027-01-01"}, `+fields+`}`).Has(t, "field", field)
 	}
+	f.Expect(422, "POST /v1/report-subscriptions", `{"report": "sms-usage", "schedule": {"rrule": "FREQ=MONTHLY;INTERVAL=3", "start": "2027-01-01"}}`).Has(t, "field", "period")
 	f.Expect(422, "POST /v1/schedules/preview", `{"rrule": "FREQ=SECONDLY", "start": "2027-01-01"}`).Has(t, "field", "rrule")
 	f.Expect(200, "POST /v1/schedules/preview", `{"rrule": "FREQ=MONTHLY", "start": "2027-01-31T09:00", "timeZone": "Asia/Ho_Chi_Minh", "count": 2}`).
 		Has(t, "occurrences.1", "2027-02-28T02:00:00Z", "occurrences.2", "")

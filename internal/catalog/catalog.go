@@ -83,6 +83,9 @@ func (c *Catalog) Apply(ctx context.Context, who access.Principal, b Bundle) ([]
 		}
 		entries = append(entries, entryOf(Name{Kind: KindReport, Key: key}, b.Reports[key]))
 	}
+	if err := c.checkBesideStored(ctx, b.Types); err != nil {
+		return nil, err
+	}
 	return c.store.Save(ctx, entries)
 }
 
@@ -95,7 +98,7 @@ func (c *Catalog) checkType(ctx context.Context, key string, t *Type, comingLayo
 
 // PutType makes or replaces a type.
 func (c *Catalog) PutType(ctx context.Context, who access.Principal, key string, t *Type) (Saved, error) {
-	if err := cmp.Or(who.RequireInstallation("change the shared catalog"), c.checkType(ctx, key, t, nil)); err != nil {
+	if err := cmp.Or(who.RequireInstallation("change the shared catalog"), c.checkType(ctx, key, t, nil), c.checkBesideStored(ctx, map[string]*Type{key: t})); err != nil {
 		return Saved{}, err
 	}
 	return c.save(ctx, entryOf(Name{Kind: KindType, Key: key}, t))

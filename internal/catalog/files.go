@@ -43,6 +43,9 @@ func ReadFolder(folder fs.FS, name string) (Bundle, error) {
 	if len(problems)+len(b.Types)+len(b.Layouts)+len(b.Reports) == 0 {
 		return b, r.blame("", problem.Invalid("", "holds no types/*.yaml and no layouts/*.html"))
 	}
+	if err := checkSensitiveEvents(b.Types); err != nil {
+		problems = append(problems, r.blame("", err))
+	}
 	return b, errors.Join(problems...)
 }
 

@@ -3,6 +3,7 @@ package catalog
 import (
 	"cmp"
 	"context"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -80,6 +81,8 @@ func (t *Type) validatePath() error {
 		return nil
 	case t.Sensitive:
 		return problem.Invalid("sensitive", "cannot go with a reminder, whose data is kept as the entity's snapshot")
+	case strings.Contains(r.Date, "{{"):
+		return problem.Invalid("reminder.date", "must be the name of a field, such as dueOn, with no braces")
 	case r.Lateness < 0:
 		return problem.Invalid("reminder.lateness", "must not be negative")
 	}
@@ -117,4 +120,32 @@ func checkAddressing(entityType string, source *SourceTemplate, to []EntryTempla
 func (c *Catalog) Derived(ctx context.Context) ([]*Current, error) {
 	all, err := c.allTypes(ctx)
 	return slices.DeleteFunc(all, func(t *Current) bool { return t.Event == nil && t.Reminder == nil }), err
+}
+
+// checkSensitiveEvents refuses a reminder that would go on from a stale state, as a sensitive type's events leave none.
+func checkSensitiveEvents(types map[string]*Type) error {
+	keys, sensitive := slices.Sorted(maps.Keys(types)), map[string]string{}
+	for _, key := range keys {
+		if t := types[key]; t != nil && t.Sensitive && t.Event != nil {
+			sensitive[t.Event.EntityType] = key
+		}
+	}
+	for _, key := range keys {
+		if t := types[key]; t != nil && t.Reminder != nil && sensitive[t.Reminder.EntityType] != "" {
+			return problem.Invalid("", "the reminder %q needs each state of its entity, and the events of the sensitive type %q are not kept; give those another entityType",
+				key, sensitive[t.Reminder.EntityType])
+		}
+	}
+	return nil
+}
+
+// checkBesideStored checks types together with those that they do not replace.
+func (c *Catalog) checkBesideStored(ctx context.Context, types map[string]*Type) error {
+	stored, err := c.Derived(ctx)
+	all := map[string]*Type{}
+	for _, t := range stored {
+		all[t.Key] = &t.Type
+	}
+	maps.Copy(all, types)
+	return cmp.Or(err, checkSensitiveEvents(all))
 }

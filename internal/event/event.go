@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -48,7 +49,14 @@ func (e *Envelope) Entity() entity.Key {
 	return entity.Key{BusinessUnit: e.BusinessUnit, Type: e.EntityType, ID: e.EntityID}
 }
 
-func (e *Envelope) isDelete() bool { return strings.HasPrefix(strings.ToLower(e.EventType), "delete") }
+// isDelete is true of deleted, DeleteInvoice and invoice.deleted, but not of deleteComment.
+func (e *Envelope) isDelete() bool {
+	name, kind := strings.ToLower(e.EventType), strings.ToLower(e.EntityType)
+	return slices.ContainsFunc([]string{name, strings.TrimPrefix(name, kind), strings.TrimSuffix(name, kind)}, func(verb string) bool {
+		verb = strings.Trim(verb, "._-: ")
+		return verb == "delete" || verb == "deleted"
+	})
+}
 
 // Status is how far an event has come.
 type Status string

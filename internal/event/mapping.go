@@ -40,10 +40,14 @@ func listeners(derived []*catalog.Current, e *Envelope) (types []*catalog.Curren
 	return types
 }
 
+func (e *Envelope) isMeantFor(t *catalog.Current) bool {
+	return !t.Event.NeedsHint() || e.Hint == t.Key
+}
+
 // mapTo is pure. It returns no request when the mapping has a reason.
 func (r *Record) mapTo(t *catalog.Current, snapshot input.Object) (Mapping, *notify.Request) {
 	path := t.Event
-	if path.NeedsHint() && r.Hint != t.Key {
+	if !r.isMeantFor(t) {
 		return Mapping{Type: t.Key, Reason: ReasonNoHint, Detail: fmt.Sprintf("the event's hint must be %q", t.Key)}, nil
 	}
 	holds, err := condition.Holds("when", path.When, condition.Facts{Payload: r.Payload, Entity: snapshot, Event: map[string]any{

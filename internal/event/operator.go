@@ -40,13 +40,33 @@ func (s *Service) Parked(ctx context.Context, who access.Principal, unit string,
 
 // Replay runs an event's parked post-processors again, under the catalog as it is now.
 func (s *Service) Replay(ctx context.Context, who access.Principal, unit, keyOrID string) (*Record, error) {
-	r, err := s.Get(ctx, who, unit, keyOrID)
+	r, err := s.getParked(ctx, who, unit, keyOrID)
 	if err != nil {
 		return nil, err
-	} else if r.Status != Parked {
-		return nil, problem.New(problem.CodeWrongState, "an event that is %s cannot be replayed", r.Status)
 	}
 	return r, s.replay(ctx, []*Record{r})
+}
+
+// Dismiss gives up on a parked event, and drops its payload. Its record keeps the causes.
+func (s *Service) Dismiss(ctx context.Context, who access.Principal, unit, keyOrID string) (*Record, error) {
+	r, err := s.getParked(ctx, who, unit, keyOrID)
+	if err != nil {
+		return nil, err
+	}
+	r.Status = Processed
+	written, err := s.Events.Advance(ctx, []*Record{r})
+	if err != nil || !written[0] {
+		return nil, cmp.Or[error](err, problem.New(problem.CodeWrongState, "the event is no longer parked"))
+	}
+	return r, s.deleteBlobs(ctx, map[string]*Record{r.Key: r}, nil)
+}
+
+func (s *Service) getParked(ctx context.Context, who access.Principal, unit, keyOrID string) (*Record, error) {
+	r, err := s.Get(ctx, who, unit, keyOrID)
+	if err == nil && r.Status != Parked {
+		return nil, problem.New(problem.CodeWrongState, "the event is %s, not parked", r.Status)
+	}
+	return r, err
 }
 
 // ReplayAll replays the parked events that the caller may see, and returns how many.
@@ -97,7 +117,9 @@ func (s *Service) DryRun(ctx context.Context, who access.Principal, e *Event) (D
 	if err = cmp.Or(listErr, err); err != nil {
 		return result, err
 	}
-	if r.Payload = e.Payload; r.Payload != nil {
+	if r.Payload = e.Payload; r.isDelete() {
+		clear(states)
+	} else if r.Payload != nil {
 		states[r.Entity()] = r.Payload
 	}
 	for _, t := range derived {

@@ -28,7 +28,7 @@ type job struct {
 
 // isSensitive says that the payload must be kept nowhere.
 func (j *job) isSensitive() bool {
-	return slices.ContainsFunc(j.types, func(t *catalog.Current) bool { return t.Sensitive })
+	return slices.ContainsFunc(j.types, func(t *catalog.Current) bool { return t.Sensitive && j.isMeantFor(t) })
 }
 
 // processor returns, by key, the faults that trying again would not mend. An error fails the whole batch for now.

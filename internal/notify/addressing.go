@@ -42,7 +42,7 @@ func (r *Request) Address(source *catalog.SourceTemplate, to []catalog.EntryTemp
 			text, wrong = template.Text(scope)
 		}
 		if failure, ok := errors.AsType[*render.Failure](wrong); ok {
-			wrong = errors.New(failure.Message)
+			wrong = errors.New(strings.TrimPrefix(failure.Message, ", line 1: "))
 		}
 		if text = strings.TrimSpace(text); utf8.RuneCountInString(text) > limit || strings.ContainsFunc(text, unicode.IsControl) {
 			wrong = cmp.Or(wrong, errors.New("came out too long, or with a line break"))

@@ -117,7 +117,7 @@ func (s *Service) handOver(ctx context.Context, claimed []*Reminder) error {
 func (w *wish) request(snapshot *entity.Snapshot) (*notify.Request, error) {
 	days := int(w.offset / day)
 	r := &notify.Request{
-		Type: w.Type, BusinessUnit: w.BusinessUnit, Site: snapshot.Site, Data: snapshot.Payload, At: w.dueAt, Entity: content.Source{Type: w.Key.Type, ID: w.Key.ID},
+		Type: w.Type, BusinessUnit: w.BusinessUnit, Site: snapshot.Site, Data: snapshot.Payload, At: w.dueAt, Entity: content.Source{Type: w.Key.Type, ID: w.ID},
 		Reminder: input.Object{"date": w.Date, "offset": w.Offset, "days": json.Number(strconv.Itoa(days)), "dueAt": w.dueAt.Format(time.RFC3339)},
 	}
 	return r, r.Address(w.rule.Reminder.Source, w.rule.Reminder.To, snapshot.Payload)

@@ -93,7 +93,7 @@ func reconcile(intents map[entity.Key]*intent, stored []*Reminder, now time.Time
 			case r.Status == Planned && r.DueAt.Equal(w.dueAt):
 				rows = append(rows, r.row())
 				continue
-			case r.Status != Planned && r.Status != Cancelled:
+			case r.Status != Planned && r.Status != Cancelled && (!r.canRevive() || w.isLate(now)):
 				continue
 			case w.flaw != "":
 				r.become(Skipped, w.flaw, w.detail)
@@ -109,6 +109,9 @@ func reconcile(intents map[entity.Key]*intent, stored []*Reminder, now time.Time
 }
 
 func (in *intent) reasonToEnd(r *Reminder) string {
+	if r.Offset == "" && in.snapshot.Payload != nil && in.fault == nil {
+		return ReasonMended
+	}
 	for _, w := range in.wishes {
 		if w.Type == r.Type && w.Date == r.Date && w.flaw == "" {
 			return ReasonNoRule // the date stands, and the offset is gone

@@ -20,7 +20,7 @@ import (
 // Status is where a reminder stands.
 type Status string
 
-// The statuses. Only one that is cancelled can be planned again.
+// The statuses.
 const (
 	Planned     Status = "planned"
 	Dispatching Status = "dispatching"
@@ -38,6 +38,7 @@ const (
 	ReasonCondition = "CONDITION_FALSE"
 	ReasonDateMoved = "DATE_CHANGED"
 	ReasonDeleted   = "ENTITY_DELETED"
+	ReasonMended    = "MENDED"
 	ReasonNoRule    = "RULE_CHANGED"
 )
 
@@ -50,7 +51,7 @@ type Coordinates struct {
 }
 
 func (c Coordinates) id() string {
-	return key.Derive("reminder", c.BusinessUnit, c.Key.Type, c.Key.ID, c.Type, c.Offset, c.Date)
+	return key.Derive("reminder", c.BusinessUnit, c.Key.Type, c.ID, c.Type, c.Offset, c.Date)
 }
 
 // Reminder is one piece of due work, and its result. It is never deleted. Its JSON is stored.
@@ -82,6 +83,11 @@ func (r *Reminder) become(status Status, reason, detail string) {
 
 // IsOpen reports whether the reminder needs a row in the ready list.
 func (r *Reminder) IsOpen() bool { return r.Status == Planned || r.Status == Dispatching }
+
+// canRevive reports whether it ended without a notification, in a way that a change of its rule or entity may mend.
+func (r *Reminder) canRevive() bool {
+	return (r.Status == Skipped && r.Reason == ReasonTooLate) || (r.Status == Failed && r.Reason == ReasonBadRule)
+}
 
 // row has a key of its own for each version, so that one which is ending cannot stand in for it.
 func (r *Reminder) row() work.Item {

@@ -101,6 +101,8 @@ func fieldOf(payload map[string]any, path string) any {
 	first, rest, _ := strings.Cut(path, ".")
 	if inner, isObject := payload[first].(map[string]any); isObject {
 		return fieldOf(inner, rest)
+	} else if first == "payload" { // as a condition names it
+		return fieldOf(payload, rest)
 	}
 	return nil
 }

@@ -40,12 +40,11 @@ func (s *Service) FollowRules(ctx context.Context, revision func() int64) {
 
 func (s *Service) noticeChanges(ctx context.Context, known map[string]string) error {
 	rules, err := s.rules(ctx)
-	var timings []any
+	var paths []any
 	for _, t := range rules {
-		r := t.Reminder
-		timings = append(timings, t.Key, r.EntityType, r.Date, r.Offsets, r.At, r.While)
+		paths = append(paths, t.Key, t.Reminder)
 	}
-	encoded, _ := json.Marshal(timings)
+	encoded, _ := json.Marshal(paths)
 	for p := (page.Request{Limit: sweepBatch}); err == nil; {
 		var units page.Of[directory.Unit]
 		units, err = s.People.Units(ctx, p)
@@ -89,7 +88,8 @@ func (s *Service) ReplanUnit(ctx context.Context, items []work.Item, report func
 		}
 		if err != nil {
 			return err
-		} else if len(keys) < sweepBatch {
+		}
+		if len(keys) < sweepBatch {
 			report(item, work.Outcome{})
 		} else {
 			item.Subject = keys[sweepBatch-1].String()

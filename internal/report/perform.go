@@ -30,7 +30,8 @@ func (s *Service) Perform(ctx context.Context, items []work.Item, report func(wo
 		}
 		if err != nil {
 			return err
-		} else if r != nil && r.Status == Pending {
+		}
+		if r != nil && r.Status == Pending {
 			report(item, work.Outcome{At: r.RetryAt})
 		} else {
 			report(item, work.Outcome{})
@@ -65,11 +66,12 @@ func (s *Service) attempt(ctx context.Context, r *Run) error {
 	if last.EndedAt = now(); isProblem {
 		last.Failure = problem.Excerpt(wrong.Error(), 400)
 		r.Reason, r.Detail, r.Failures = ReasonFailed, last.Failure, r.Failures+1
-		if wrong.Code == problem.CodeConflict {
+		switch {
+		case wrong.Code == problem.CodeConflict:
 			r.Status, r.Reason = Failed, string(problem.CodeConflict)
-		} else if r.Failures >= maxFailures {
+		case r.Failures >= maxFailures:
 			r.Status = Failed
-		} else {
+		default:
 			r.RetryAt = now().Add(work.Backoff(s.Limits.RetryBackoff, r.Failures-1, time.Hour))
 		}
 	}

@@ -108,7 +108,7 @@ func (s *Service) RunNow(ctx context.Context, who access.Principal, id, idempote
 		return nil, err
 	}
 	stored, err := s.GetRun(ctx, who, r.ID)
-	if err == nil && span != (Span{}) && !(stored.From.Equal(span.From) && stored.To.Equal(span.To)) {
+	if err == nil && span != (Span{}) && (!stored.From.Equal(span.From) || !stored.To.Equal(span.To)) {
 		return nil, problem.New(problem.CodeConflict, "this Idempotency-Key made run %s of another period; nothing was changed", r.ID)
 	}
 	return stored, err

@@ -85,6 +85,8 @@ func (s *Service) complete(ctx context.Context, who access.Principal, sub *Subsc
 	switch {
 	case !slices.Contains(definition.Formats, sub.Format):
 		return problem.Invalid("format", "this report comes as %s", strings.Join(definition.Formats, " or "))
+	case sub.Period == "":
+		return problem.Invalid("period", "is required with an INTERVAL, such as quarter for every third month")
 	case sub.Lateness < 0:
 		return problem.Invalid("lateness", "must not be negative")
 	case definition.URL == "":

@@ -21,7 +21,7 @@ type Schedule struct {
 // Recurrence is a schedule that has been checked.
 type Recurrence struct {
 	Zone *time.Location
-	// Period is the calendar unit of its frequency.
+	// Period is the calendar unit of its frequency, or empty if it has an interval.
 	Period Period
 
 	start, until time.Time
@@ -61,12 +61,19 @@ func (s Schedule) Parse() (*Recurrence, error) {
 		return nil, problem.Invalid("rrule", "must be a rule such as FREQ=WEEKLY;BYDAY=MO: %s", problem.Excerpt(err.Error(), 100))
 	case periods[o.Freq] == "" || len(o.Bysecond) > 0 || len(o.Byminute) > 1:
 		return nil, problem.Invalid("rrule", "may recur once an hour at most")
-	case !o.Dtstart.IsZero() || o.Count < 0 || o.Interval > 1000:
-		return nil, problem.Invalid("rrule", "may have no DTSTART, no negative COUNT, and an INTERVAL of up to 1,000")
+	case !o.Dtstart.IsZero() || (o.Count < 1 && strings.Contains(text, "COUNT=")) || o.Interval > 1000:
+		return nil, problem.Invalid("rrule", "may have no DTSTART, a COUNT from 1, and an INTERVAL of up to 1,000")
+	case len(o.Bysetpos) > 0 && (len(o.Byhour) > 1 || o.Freq == rrule.HOURLY):
+		return nil, problem.Invalid("rrule", "may have BYSETPOS only with one time of day")
+	case (o.Freq == rrule.MONTHLY || len(o.Bymonth) > 0) && slices.ContainsFunc(o.Byweekday, func(d rrule.Weekday) bool { return d.N() > 5 || d.N() < -5 }):
+		return nil, problem.Invalid("rrule", "names a weekday beyond the fifth of a month; for a day of the month, use BYMONTHDAY")
 	}
 	r := &Recurrence{Zone: zone, Period: periods[o.Freq], start: start, until: o.Until, count: o.Count, minute: append(o.Byminute, start.Minute())[0], everyHours: 1}
 	if _, until, _ := strings.Cut(text+";", "UNTIL="); strings.Index(until, ";") == len("20270131") {
 		r.until = r.until.AddDate(0, 0, 1).Add(-time.Second) // a date includes its whole day
+	}
+	if o.Interval > 1 {
+		r.Period = ""
 	}
 	r.hours = slices.Sorted(slices.Values(o.Byhour))
 	if o.Freq == rrule.HOURLY {

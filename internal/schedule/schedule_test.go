@@ -1,6 +1,9 @@
 package schedule_test
 
 import (
+	"fmt"
+	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -41,7 +44,8 @@ func TestOccurrences(t *testing.T) {
 
 func TestAWrongScheduleNamesItsField(t *testing.T) {
 	for field, all := range map[string][]schedule.Schedule{
-		"rrule":    {{RRule: "daily", Start: "2027-01-01"}, {RRule: "FREQ=MINUTELY", Start: "2027-01-01"}, {RRule: "FREQ=DAILY;BYHOUR=24", Start: "2027-01-01"}},
+		"rrule": {{RRule: "FREQ=MONTHLY;BYDAY=10MO", Start: "2027-01-01"}, {RRule: "FREQ=DAILY;COUNT=0", Start: "2027-01-01"},
+			{RRule: "daily", Start: "2027-01-01"}, {RRule: "FREQ=MINUTELY", Start: "2027-01-01"}, {RRule: "FREQ=DAILY;BYHOUR=24", Start: "2027-01-01"}},
 		"start":    {{RRule: "FREQ=DAILY", Start: "01/02/2027"}, {RRule: "FREQ=DAILY", Start: "2027-01-01T09:00Z"}},
 		"timeZone": {{RRule: "FREQ=DAILY", Start: "2027-01-01", TimeZone: "Saigon"}, {RRule: "FREQ=DAILY", Start: "2027-01-01", TimeZone: "Local"}},
 	} {
@@ -71,5 +75,25 @@ func TestTheLastClosedPeriod(t *testing.T) {
 		if from, to := c.period.LastClosed(at, zone); from.UTC().Format(minutes)+" "+to.UTC().Format(minutes) != c.want {
 			t.Errorf("%v: got %s to %s", c, from, to)
 		}
+	}
+}
+
+func TestAnyRuleIsRefusedOrGivesRisingTimes(t *testing.T) {
+	random, taken := rand.New(rand.NewPCG(1, 2)), 0
+	for range 400 {
+		rule := "FREQ=" + []string{"HOURLY", "DAILY", "WEEKLY", "MONTHLY", "YEARLY"}[random.IntN(5)]
+		for _, part := range []string{"BYDAY=%dMO", "BYMONTH=%d", "BYMONTHDAY=%d", "BYYEARDAY=%d", "BYWEEKNO=%d", "BYSETPOS=%d", "BYHOUR=%d", "INTERVAL=%d"} {
+			if numbers := []int{-53, -6, -5, -1, 1, 2, 5, 12, 31, 53}; random.IntN(5) == 0 {
+				rule += ";" + fmt.Sprintf(part, numbers[random.IntN(len(numbers))])
+			}
+		}
+		if recurrence, err := (schedule.Schedule{RRule: rule, Start: "2027-01-31T02:30", TimeZone: "Europe/Berlin"}).Parse(); err == nil {
+			if taken++; !slices.IsSortedFunc(recurrence.Next(time.Time{}, 30), time.Time.Compare) {
+				t.Error(rule, "goes back in time")
+			}
+		}
+	}
+	if taken < 100 {
+		t.Error("too few rules were taken:", taken)
 	}
 }

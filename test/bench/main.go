@@ -44,11 +44,12 @@ func run() error {
 		}
 	}
 	measure := measureNotifications
-	if *audience > 0 {
+	switch {
+	case *audience > 0:
 		measure, *concurrency = measureCampaigns, cmp.Or(*concurrency, 256)
-	} else if *stored > 0 {
+	case *stored > 0:
 		measure = measureInbox
-	} else if *events > 0 {
+	case *events > 0:
 		measure = measureEvents
 	}
 	sink, err := harness.StartSink()

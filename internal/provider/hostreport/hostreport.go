@@ -68,6 +68,8 @@ func (c *Client) Fetch(ctx context.Context, url string, o report.Order, maxBytes
 		return nil, c.failure(o, err)
 	case len(file) > maxBytes:
 		return nil, fmt.Errorf("the host sent more than %d KiB", maxBytes>>10)
+	case strings.HasPrefix(response.Header.Get("Content-Type"), "text/html") && bytes.HasPrefix(bytes.TrimSpace(file), []byte("<")):
+		return nil, errors.New("the host sent a web page") // such as one that asks for a login
 	case len(file) == 0:
 		return nil, errors.New("the host sent an empty file")
 	}

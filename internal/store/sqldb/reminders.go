@@ -28,7 +28,7 @@ func (s reminderStore) Write(ctx context.Context, all []*reminder.Reminder) ([]b
 	statements := make([]*statement, len(all))
 	for i, r := range all {
 		if r.Version == 0 {
-			statements[i] = s.db.row(insertReminder, r.ID, r.Key.String(), r.BusinessUnit, millis(r.DueAt), string(r.Status), r.IsOpen(), jsonText(r))
+			statements[i] = s.db.row(insertReminder, r.ID, r.String(), r.BusinessUnit, millis(r.DueAt), string(r.Status), r.IsOpen(), jsonText(r))
 		} else {
 			statements[i] = s.db.row(replaceReminder, millis(r.DueAt), string(r.Status), r.IsOpen(), jsonText(r), r.ID, r.Version)
 		}
