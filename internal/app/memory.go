@@ -14,7 +14,7 @@ import (
 // Left alone, the runtime would collect a heap this small many times a second, and keep its pages for minutes.
 func (a *App) manageMemory(ctx context.Context) {
 	const (
-		headroom = 28 << 20
+		headroom = 20 << 20
 		every    = 2 * time.Second
 		// A period that allocates less than this is a quiet one, and a burst is many times as much.
 		quietBytes, burstBytes = 512 << 10, 16 << 20
