@@ -1,8 +1,10 @@
 package app_test
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"math"
 	"net/http"
 	"sync/atomic"
 	"testing"
@@ -11,9 +13,13 @@ import (
 	"github.com/tidings/tidings/internal/app"
 	"github.com/tidings/tidings/internal/entity"
 	"github.com/tidings/tidings/internal/event"
+	"github.com/tidings/tidings/internal/input"
+	"github.com/tidings/tidings/internal/notify"
 	"github.com/tidings/tidings/internal/reminder"
 	"github.com/tidings/tidings/internal/report"
+	"github.com/tidings/tidings/internal/schedule"
 	"github.com/tidings/tidings/internal/testkit/apitest"
+	"github.com/tidings/tidings/internal/work"
 )
 
 // startSpoiling returns a way to post until a call is accepted, with the fault armed, and wait for all that follows.
@@ -67,6 +73,28 @@ func TestFaultSweepOfAReportRun(t *testing.T) {
 		if sent, stored := f.mailTo("ann").Files[f.Get(run).Text("file.filename")], f.Get(run+"/file").Body; string(sent) != stored {
 			t.Errorf("%q was sent, and %q is stored", sent, stored)
 		}
+	})
+}
+
+func TestFaultSweepOfASchedule(t *testing.T) {
+	sweep(t, 10, func(t *testing.T, in *injector) {
+		f, post := startSpoiling(t, in)
+		f.subscribe(`"report": "sms-usage", "paused": true`) // for the type that it seeds
+		f.awaitIdle()
+		sub := &report.Subscription{
+			ID: "golden", Edition: "1", Period: schedule.Day, Lateness: input.Duration(math.MaxInt64),
+			Contents: report.Contents{BusinessUnit: "default", Report: "sms-usage", Format: "csv", Subscribers: []notify.Entry{{ID: "ann"}}},
+			Schedule: schedule.Schedule{RRule: "FREQ=DAILY;COUNT=1", Start: "2026-01-01T08:00", TimeZone: "UTC"},
+		}
+		row := work.Item{Flow: work.Flow{Unit: "default", Lane: work.Upkeep}, Key: "row", Stage: work.Recur, Subject: "golden 1 0", NotBefore: time.Now().Add(300 * time.Millisecond)}
+		in.arm(true)
+		if err := cmp.Or(f.backends.Reports.PutSubscription(t.Context(), sub), f.backends.Ready.Add(t.Context(), []work.Item{row})); err != nil {
+			t.Fatal(err)
+		}
+		post("POST /v1/parked-events/replay", "") // which has nothing to do
+
+		sameSet(t, columns(f.Get("/v1/report-runs").List("items"), "id", "notification", "status"), "hk5ck2efyg8xz66914a39erp a8jgcdey4373n0h96qm1wxy6 completed")
+		f.expectMailTo("ann")
 	})
 }
 
