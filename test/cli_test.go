@@ -63,10 +63,10 @@ func TestTheDemoDoesWhatItPrints(t *testing.T) {
 
 	in.Get("/v1/groups/parents?businessUnit=portland").Has(t, "members", "3")
 	in.expect(true, commands[0], "is processing")
-	in.Await(1, "status=sent_to_provider")
+	in.Await(1, "status=sent_to_provider&source=invoice:42")
 	in.expect(true, commands[1], "sent_to_provider", "Invoice INV-0042 from Sunny Days Portland", "1,240.00 USD")
 	in.expect(true, commands[2])
-	in.Await(5, "status=sent_to_provider")
+	in.Await(4, "status=sent_to_provider&source=incident:7")
 	in.expect(true, commands[3]+" --content", "Báo cáo sự việc của bé Bảo", "10:20 ngày 18/01/2027", "An incident report about Bảo")
 
 	const data = `--data '{"number": 1, "total": 5, "currency": "VND", "dueOn": "2027-01-01", "url": "https://example.com", "lines": [{"description": "d", "amount": 5}],

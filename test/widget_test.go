@@ -192,7 +192,7 @@ func TestTheDemoPortalByKeyboardAndOnAPhone(t *testing.T) {
 
 	phone := browser.Open(in.URL + "/demo/")
 	phone.Resize(375, 720)
-	phone.PreferDark()
+	phone.Prefer("dark")
 	phone.Eval(`(s => { s.value = 'mai'; s.dispatchEvent(new Event('change')) })(document.querySelector('select'))`)
 	phone.Click("main button")
 	phone.Shows(".badge", "2")

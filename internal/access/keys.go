@@ -69,7 +69,7 @@ func NewKeys(store KeyStore, units UnitChecker, adminKey string) *Keys {
 func (k *Keys) Authenticate(ctx context.Context, secret string) (Principal, error) {
 	hash := key.Digest([]byte(secret))
 	if subtle.ConstantTimeCompare([]byte(hash), []byte(k.adminHash)) == 1 {
-		return Installation, nil
+		return Installation.As("adminKey"), nil
 	}
 	stored, err := k.store.KeyByHash(ctx, hash)
 	if err != nil {
@@ -78,7 +78,7 @@ func (k *Keys) Authenticate(ctx context.Context, secret string) (Principal, erro
 	if stored == nil || !stored.RevokedAt.IsZero() {
 		return Principal{}, problem.New(problem.CodeUnauthorized, "the API key is unknown or revoked")
 	}
-	return ForUnit(stored.BusinessUnit), nil
+	return ForUnit(stored.BusinessUnit).As("key " + stored.Name), nil
 }
 
 // Issue makes a key that reaches no further than its maker.

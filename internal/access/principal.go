@@ -12,7 +12,7 @@ const DefaultUnit = "default"
 
 // Principal is an authenticated caller.
 type Principal struct {
-	unit string
+	unit, actor string
 }
 
 // Installation may see and change everything.
@@ -20,6 +20,12 @@ var Installation = Principal{}
 
 // ForUnit returns a caller confined to one business unit.
 func ForUnit(unit string) Principal { return Principal{unit: unit} }
+
+// As names the caller, for the audit log.
+func (p Principal) As(actor string) Principal { return Principal{p.unit, actor} }
+
+// Actor returns the caller's name.
+func (p Principal) Actor() string { return p.actor }
 
 // IsInstallation reports whether the caller is confined to no business unit.
 func (p Principal) IsInstallation() bool { return p.unit == "" }

@@ -2,69 +2,23 @@
 package api
 
 import (
-	"context"
-	"log/slog"
 	"net/http"
 	"strings"
 
 	"github.com/danielgtaylor/huma/v2"
 
-	"github.com/tidings/tidings/internal/access"
-	"github.com/tidings/tidings/internal/campaign"
-	"github.com/tidings/tidings/internal/catalog"
-	"github.com/tidings/tidings/internal/consent"
-	"github.com/tidings/tidings/internal/delivery"
-	"github.com/tidings/tidings/internal/directory"
-	"github.com/tidings/tidings/internal/entity"
-	"github.com/tidings/tidings/internal/event"
-	"github.com/tidings/tidings/internal/imports"
-	"github.com/tidings/tidings/internal/inbox"
-	"github.com/tidings/tidings/internal/notify"
+	"github.com/tidings/tidings/internal/face"
 	"github.com/tidings/tidings/internal/problem"
-	"github.com/tidings/tidings/internal/provider/preview"
-	"github.com/tidings/tidings/internal/reminder"
-	"github.com/tidings/tidings/internal/report"
 )
 
-// Services is what the routes call.
-type Services struct {
-	Keys           *access.Keys
-	Directory      *directory.Directory
-	Catalog        *catalog.Catalog
-	Notifications  *notify.Pipeline
-	Campaigns      *campaign.Service
-	Imports        *imports.Service
-	Messages       *delivery.Messages
-	Holds          *delivery.Holds
-	Tracker        *delivery.Tracker
-	Ledger         *delivery.Ledger
-	Consent        *consent.Service
-	Inbox          *inbox.Service
-	Tokens         *inbox.Tokens
-	AllowedOrigins []string
-	// Pages are more handlers, by pattern.
-	Pages     map[string]http.Handler
-	Events    *event.Service
-	Entities  *entity.Service
-	Reminders *reminder.Service
-	Reports   *report.Service
-	Providers func() []delivery.Health
-	Preview   *preview.Mailbox
-	// Refresh makes this process see what others have changed. It runs before every call.
-	Refresh func(context.Context) error
-	// Ready says why the server cannot take work, if it cannot.
-	Ready func(context.Context) error
-	Log   *slog.Logger
-}
-
 type server struct {
-	Services
+	face.Services
 	mux     *http.ServeMux
 	openAPI *huma.OpenAPI
 }
 
 // New returns the handler of every route.
-func New(services Services) http.Handler {
+func New(services face.Services) http.Handler {
 	s := &server{Services: services, mux: http.NewServeMux(), openAPI: newDocument()}
 	s.notificationRoutes()
 	s.messageRoutes()
@@ -76,6 +30,7 @@ func New(services Services) http.Handler {
 	s.campaignRoutes()
 	s.catalogRoutes()
 	s.keyRoutes()
+	s.userRoutes()
 	s.consentRoutes()
 	s.usageRoutes()
 	s.webhookRoutes()
@@ -114,5 +69,5 @@ func (s *server) noRoute(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	w.Header().Set("Allow", strings.Join(allowed, ", "))
-	s.writeError(w, r, problem.New(codeMethodNotAllowed, "this route takes %s", strings.Join(allowed, ", ")))
+	s.writeError(w, r, problem.New(face.CodeMethodNotAllowed, "this route takes %s", strings.Join(allowed, ", ")))
 }

@@ -47,7 +47,7 @@ func (a accepted) respond(w http.ResponseWriter) { writeJSON(w, http.StatusAccep
 func (s *server) eventRoutes() {
 	const bodyLimit = 32 << 20
 	handle(s, route{
-		pattern: "POST /v1/events", id: "emitEvent", summary: "Say that something happened to an entity", bodyLimit: bodyLimit,
+		pattern: "POST /v1/events", id: "emitEvent", routine: true, summary: "Say that something happened to an entity", bodyLimit: bodyLimit,
 		answers: map[int]any{http.StatusAccepted: event.Receipt{}, http.StatusOK: event.DryRun{}},
 	}, func(ctx context.Context, c *call[emitQuery, event.Event]) (any, error) {
 		if c.params.DryRun {
@@ -56,7 +56,7 @@ func (s *server) eventRoutes() {
 		receipts, err := s.Events.Emit(ctx, c.who, []*event.Event{&c.body}, func(int) string { return "" })
 		return accepted{cmp.Or(receipts...)}, err
 	})
-	handle(s, route{pattern: "POST /v1/events/batch", id: "emitEvents", summary: "Emit many events, all or none", status: http.StatusAccepted, bodyLimit: bodyLimit},
+	handle(s, route{pattern: "POST /v1/events/batch", id: "emitEvents", routine: true, summary: "Emit many events, all or none", status: http.StatusAccepted, bodyLimit: bodyLimit},
 		func(ctx context.Context, c *call[none, eventBatch]) (page.Of[event.Receipt], error) {
 			receipts, err := s.Events.Emit(ctx, c.who, c.body.Items, func(i int) string { return problem.Item("items", i) })
 			return page.All(receipts), err

@@ -37,7 +37,7 @@ func (s *server) groupRoutes() {
 		func(ctx context.Context, c *call[groupPath, none]) (directory.Group, error) {
 			return s.Directory.Group(ctx, c.who, c.params.BusinessUnit, c.params.ID)
 		})
-	handle(s, route{pattern: "PATCH " + group + "/members", id: "changeMembers", summary: "Add and remove members, all or none"},
+	handle(s, route{pattern: "PATCH " + group + "/members", id: "changeMembers", routine: true, summary: "Add and remove members, all or none"},
 		func(ctx context.Context, c *call[groupPath, directory.MemberChanges]) (directory.Group, error) {
 			return s.Directory.ChangeMembers(ctx, c.who, c.params.BusinessUnit, c.params.ID, c.body)
 		})

@@ -13,11 +13,11 @@ type oldMessages struct {
 }
 
 func (s *server) inboxAdminRoutes() {
-	handle(s, route{pattern: "POST /v1/inbox-tokens", id: "mintInboxToken", summary: "Make a token for a login's inbox"},
+	handle(s, route{pattern: "POST /v1/inbox-tokens", id: "mintInboxToken", routine: true, summary: "Make a token for a login's inbox"},
 		func(ctx context.Context, c *call[none, inbox.TokenRequest]) (inbox.Minted, error) {
 			return s.Tokens.Mint(ctx, c.who, c.body)
 		})
-	handle(s, route{pattern: "POST /v1/inbox-imports", id: "importInbox", summary: "Bring customers' messages from an older system", bodyLimit: 32 << 20},
+	handle(s, route{pattern: "POST /v1/inbox-imports", id: "importInbox", routine: true, summary: "Bring customers' messages from an older system", bodyLimit: 32 << 20},
 		func(ctx context.Context, c *call[none, oldMessages]) (inbox.Imported, error) {
 			return s.Inbox.Import(ctx, c.who, c.body.Items)
 		})

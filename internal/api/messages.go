@@ -49,6 +49,9 @@ func (s *server) messageRoutes() {
 	handle(s, route{pattern: "POST /v1/messages/cancel", id: "cancelMessages", filters: true,
 		summary: "Cancel the messages that match; the filters may be in the query or the body"}, inBulk(s.Messages.CancelAll))
 
+	handle(s, route{pattern: "POST /v1/messages/dismiss", id: "dismissMessages", filters: true,
+		summary: "Leave the uncertain messages that match as they are; bulk retries then pass them over"}, inBulk(s.Messages.DismissAll))
+	handle(s, route{pattern: "POST /v1/messages/{id}/dismiss", id: "dismissMessage", summary: "Leave an uncertain message as it is"}, onID(s.Messages.Dismiss))
 	handle(s, route{pattern: "GET /v1/preview", id: "listPreview", summary: "See the latest messages of a server with no provider"},
 		func(_ context.Context, c *call[page.Request, none]) (page.Of[*preview.Message], error) {
 			return page.Slice(s.Preview.Latest(c.who.Sees), c.params, func(m *preview.Message) string { return m.ID })

@@ -5,6 +5,7 @@ import (
 	"net/http"
 
 	"github.com/tidings/tidings/internal/notify"
+	"github.com/tidings/tidings/internal/page"
 )
 
 type byID struct {
@@ -16,13 +17,18 @@ type sendOptions struct {
 	IdempotencyKey string `json:"Idempotency-Key" maxLength:"255" doc:"Makes a repeated call return the first notification."`
 }
 
+type unsentQuery struct {
+	notify.UnsentFilter
+	page.Request
+}
+
 type dryRunAnswer notify.DryRun
 
 func (a dryRunAnswer) respond(w http.ResponseWriter) { writeJSON(w, http.StatusOK, a) }
 
 func (s *server) notificationRoutes() {
 	handle(s, route{
-		pattern: "POST /v1/notifications", id: "sendNotification", summary: "Send a notification; 202 means that it is durable",
+		pattern: "POST /v1/notifications", id: "sendNotification", routine: true, summary: "Send a notification; 202 means that it is durable",
 		status: http.StatusAccepted, bodyLimit: 32 << 20, header: "Idempotency-Key",
 		answers: map[int]any{http.StatusAccepted: notify.Summary{}, http.StatusOK: notify.DryRun{}},
 	}, func(ctx context.Context, c *call[sendOptions, notify.Request]) (any, error) {
@@ -33,6 +39,10 @@ func (s *server) notificationRoutes() {
 		return s.Notifications.Accept(ctx, c.who, c.params.IdempotencyKey, &c.body)
 	})
 
+	handle(s, route{pattern: "GET /v1/unsent-notifications", id: "listUnsentNotifications", summary: "List the notifications that were skipped or stopped as a whole, newest first"},
+		func(ctx context.Context, c *call[unsentQuery, none]) (page.Of[notify.Summary], error) {
+			return s.Notifications.Unsent(ctx, c.who, c.params.UnsentFilter, c.params.Request)
+		})
 	handle(s, route{pattern: "GET /v1/notifications/{id}", id: "getNotification", summary: "Get a notification's status and counts"},
 		func(ctx context.Context, c *call[byID, none]) (notify.Summary, error) {
 			return s.Notifications.Summary(ctx, c.who, c.params.ID)

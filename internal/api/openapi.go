@@ -49,7 +49,7 @@ func schemaName(t reflect.Type, hint string) string {
 		"event.Record": "EventRecord", "event.Receipt": "EventReceipt", "event.DryRun": "EventDryRun", "entity.Entry": "HistoryEntry", "entity.Change": "FieldChange",
 		"reminder.Step": "ReminderStep", "report.Run": "ReportRun", "report.Attempt": "ReportAttempt", "report.Offer": "Report", "catalog.Report": "ReportDefinition",
 		"inbox.State": "InboxState", "inbox.Imported": "InboxImport", "inbox.Minted": "InboxToken",
-		"consent.Entry": "SuppressionEntry", "sms.Size": "SMSSize", "delivery.Usage": "SMSUsage",
+		"audit.Entry": "AuditEntry", "login.Link": "PasswordLink", "consent.Entry": "SuppressionEntry", "sms.Size": "SMSSize", "delivery.Usage": "SMSUsage",
 	}[path.Base(t.PkgPath())+"."+t.Name()]; ok {
 		return name
 	}

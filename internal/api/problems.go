@@ -4,30 +4,9 @@ import (
 	"errors"
 	"net/http"
 
+	"github.com/tidings/tidings/internal/face"
 	"github.com/tidings/tidings/internal/problem"
 )
-
-const (
-	codeMethodNotAllowed problem.Code = "METHOD_NOT_ALLOWED"
-	codeUnavailable      problem.Code = "UNAVAILABLE"
-)
-
-var statuses = map[problem.Code]int{
-	problem.CodeMalformed:      http.StatusBadRequest,
-	problem.CodeUnauthorized:   http.StatusUnauthorized,
-	problem.CodeForbidden:      http.StatusForbidden,
-	problem.CodeNotFound:       http.StatusNotFound,
-	codeMethodNotAllowed:       http.StatusMethodNotAllowed,
-	problem.CodeConflict:       http.StatusConflict,
-	problem.CodeWrongState:     http.StatusConflict,
-	problem.CodeStale:          http.StatusPreconditionFailed,
-	problem.CodeNoPrecondition: http.StatusPreconditionRequired,
-	problem.CodeTooMany:        http.StatusTooManyRequests,
-	problem.CodeTooLarge:       http.StatusRequestEntityTooLarge,
-	problem.CodeInvalid:        http.StatusUnprocessableEntity,
-	problem.CodeWrongPath:      http.StatusUnprocessableEntity,
-	codeUnavailable:            http.StatusServiceUnavailable,
-}
 
 // Problem is an error in the form of RFC 9457.
 type Problem struct {
@@ -45,13 +24,13 @@ func (s *server) writeError(w http.ResponseWriter, r *http.Request, err error) {
 		if r.Context().Err() == nil {
 			s.Log.Error("a call failed", "route", r.Pattern, "error", err)
 		}
-		p = problem.New(codeUnavailable, "the server could not do this now, and its log says why; try again, with the same Idempotency-Key if there was one")
+		p = problem.New(face.CodeUnavailable, "the server could not do this now, and its log says why; try again, with the same Idempotency-Key if there was one")
 		w.Header().Set("Retry-After", "1")
 	}
 	if p.Code == problem.CodeUnauthorized {
 		w.Header().Set("WWW-Authenticate", "Bearer")
 	}
-	status := statuses[p.Code]
+	status := face.StatusOf(p)
 	writeAs(w, "application/problem+json", status, Problem{
 		Title: http.StatusText(status), Status: status, Code: p.Code, Detail: p.Error(), Field: p.Field, Line: p.Line,
 	})

@@ -26,11 +26,11 @@ func (s *server) recipientRoutes() {
 		func(ctx context.Context, c *call[recipientQuery, none]) (page.Of[*directory.Recipient], error) {
 			return s.Directory.Recipients(ctx, c.who, c.params.Filter, c.params.Request)
 		})
-	handle(s, route{pattern: "POST /v1/recipients", id: "putRecipients", summary: "Make or replace many recipients, all or none", bodyLimit: 32 << 20},
+	handle(s, route{pattern: "POST /v1/recipients", id: "putRecipients", routine: true, summary: "Make or replace many recipients, all or none", bodyLimit: 32 << 20},
 		func(ctx context.Context, c *call[none, recipientBatch]) (batchResult, error) {
 			return batchResult{len(c.body.Items)}, s.Directory.PutRecipients(ctx, c.who, c.body.Items)
 		})
-	handle(s, route{pattern: "PUT " + recipient, id: "putRecipient", summary: "Make or replace a recipient"},
+	handle(s, route{pattern: "PUT " + recipient, id: "putRecipient", routine: true, summary: "Make or replace a recipient"},
 		func(ctx context.Context, c *call[directory.Ref, directory.Recipient]) (*directory.Recipient, error) {
 			c.body.Kind, c.body.ID = c.params.Kind, c.params.ID
 			return &c.body, s.Directory.PutRecipient(ctx, c.who, &c.body)

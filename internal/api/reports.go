@@ -32,7 +32,7 @@ type runQuery struct {
 }
 
 func (s *server) reportRoutes() {
-	handle(s, route{pattern: "POST /v1/schedules/preview", id: "previewSchedule", summary: "List a schedule's first occurrences; its zone is UTC by default"},
+	handle(s, route{pattern: "POST /v1/schedules/preview", id: "previewSchedule", routine: true, summary: "List a schedule's first occurrences; its zone is UTC by default"},
 		func(_ context.Context, c *call[none, schedulePreview]) (occurrences, error) {
 			recurrence, err := c.body.Parse()
 			if err != nil {

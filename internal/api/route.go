@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/tidings/tidings/internal/access"
+	"github.com/tidings/tidings/internal/delivery"
 	"github.com/tidings/tidings/internal/inbox"
 	"github.com/tidings/tidings/internal/input"
 	"github.com/tidings/tidings/internal/problem"
@@ -27,7 +28,9 @@ type route struct {
 	// optionalBody marks another body that may be left out.
 	optionalBody bool
 	tokenInQuery bool
-	header       string // a header that is read as a parameter
+	// routine keeps out of the audit log a call that a host makes all day, or that changes nothing.
+	routine bool
+	header  string // a header that is read as a parameter
 	// answers gives the type for each status, where the handler's own type is any.
 	answers map[int]any
 	// alsoCSV and keyless only describe.
@@ -90,11 +93,12 @@ func handle[Params, Body, Answer any](s *server, r route, handler func(context.C
 			s.writeError(w, request, err)
 			return
 		}
+		s.record(request, r, c.who, answer)
 		switch answer := any(answer).(type) {
 		case none:
 			w.WriteHeader(http.StatusNoContent)
 		case sheet:
-			s.writeSheet(w, request, answer)
+			s.Sheet(w, request, answer.filename, answer.write)
 		case eventStream:
 			answer.serve(request.Context(), w)
 		case responder:
@@ -103,6 +107,16 @@ func handle[Params, Body, Answer any](s *server, r route, handler func(context.C
 			writeJSON(w, r.status, answer)
 		}
 	})
+}
+
+// record notes a change in the audit log, under the first words of its route's summary.
+func (s *server) record(request *http.Request, r route, who access.Principal, answer any) {
+	if tally, _ := answer.(delivery.Tally); r.routine || strings.HasPrefix(r.pattern, "GET ") || r.takesToken() || tally.DryRun {
+		return
+	}
+	action, _, _ := strings.Cut(r.summary, ";")
+	unit, _ := who.Narrow(request.PathValue("unit"))
+	s.Audit.Record(request.Context(), who, unit, action, request.Method+" "+request.URL.RequestURI())
 }
 
 // readParameters refuses a name that it does not know: a misspelt dryRun or filter must not do the real thing.

@@ -5,27 +5,27 @@ import (
 	"cmp"
 	"context"
 	"log/slog"
-	"net/http"
 	"net/mail"
 	"sync"
 	"time"
 
 	"github.com/tidings/tidings/internal/access"
-	"github.com/tidings/tidings/internal/api"
+	"github.com/tidings/tidings/internal/audit"
 	"github.com/tidings/tidings/internal/campaign"
 	"github.com/tidings/tidings/internal/catalog"
 	"github.com/tidings/tidings/internal/config"
 	"github.com/tidings/tidings/internal/consent"
+	"github.com/tidings/tidings/internal/console"
 	"github.com/tidings/tidings/internal/content"
 	"github.com/tidings/tidings/internal/delivery"
 	"github.com/tidings/tidings/internal/directory"
+	"github.com/tidings/tidings/internal/face"
 	"github.com/tidings/tidings/internal/imports"
 	"github.com/tidings/tidings/internal/inbox"
+	"github.com/tidings/tidings/internal/login"
 	"github.com/tidings/tidings/internal/notify"
-	"github.com/tidings/tidings/internal/preferences"
 	"github.com/tidings/tidings/internal/provider/preview"
 	"github.com/tidings/tidings/internal/realtime"
-	"github.com/tidings/tidings/internal/widget"
 	"github.com/tidings/tidings/internal/work"
 )
 
@@ -38,7 +38,10 @@ type Options struct {
 	PublicURL string
 	Inbox     config.Inbox
 	Reports   config.Reports
-	Policy    delivery.Policy
+	Console   config.Console
+	// CatalogFolder says that the catalog is applied from files at each start.
+	CatalogFolder bool
+	Policy        delivery.Policy
 	// Lease is how long the work of a process that died stays untouched.
 	Lease time.Duration
 	Log   *slog.Logger
@@ -46,7 +49,8 @@ type Options struct {
 
 // App is one process's services and workers.
 type App struct {
-	api.Services
+	face.Services
+	Console     *console.Console
 	backends    *Backends
 	ready       *work.List
 	distributor *delivery.Distributor
@@ -55,7 +59,8 @@ type App struct {
 // New wires an App. It does no work until it is run.
 func New(ctx context.Context, b *Backends, o Options) (*App, error) {
 	mailbox := &preview.Mailbox{}
-	if len(o.Routes) == 0 {
+	usesPreview := len(o.Routes) == 0
+	if usesPreview {
 		o.Routes = delivery.Routes{{
 			Name: "preview", Kind: "preview", Channels: []catalog.Channel{catalog.Email, catalog.SMS},
 			From: mail.Address{Address: "preview@tidings.invalid"}, Concurrency: 16, Provider: mailbox,
@@ -100,20 +105,18 @@ func New(ctx context.Context, b *Backends, o Options) (*App, error) {
 		Store: b.Notifications, Messages: b.Messages, Content: frozen, Catalog: types, People: b.Directory,
 		Entities: b.Entities, Ready: ready, Forecast: distributor, Rollout: notify.Rollout{Off: !o.Inbox.StaffRollout.Enabled, Allow: o.Inbox.StaffRollout.Allow}, Log: o.Log,
 	}
-	messages := &delivery.Messages{Store: b.Messages, Inbox: b.Inbox, Receipts: b.Receipts, Content: frozen, Catalog: types, Ready: ready, Recount: campaigns.Recount}
+	messages := &delivery.Messages{Store: b.Messages, Rollups: b.Rollups, Inbox: b.Inbox, Receipts: b.Receipts, Content: frozen, Catalog: types, Ready: ready, Recount: campaigns.Recount}
 	campaigns.Pipeline, campaigns.Operator = pipeline, messages
-	a := &App{backends: b, ready: ready, distributor: distributor, Services: api.Services{
+	a := &App{backends: b, ready: ready, distributor: distributor, Services: face.Services{
 		Keys: access.NewKeys(b.DB.Keys(), people, o.AdminKey), Directory: people, Catalog: types, Notifications: pipeline,
 		Campaigns: campaigns, Imports: &imports.Service{Store: b.Imports, People: b.Directory, Blobs: b.Blobs, Ready: ready},
 		Consent: choices, Inbox: inboxes, Tokens: tokens, AllowedOrigins: o.Inbox.AllowedOrigins,
 		Tracker: tracker, Ledger: &delivery.Ledger{Store: b.Ledger, People: b.Directory},
+		Audit:    &audit.Log{Store: b.DB.Audit(), Log: o.Log},
+		Users:    &login.Service{Store: b.DB.Users(), Tickets: b.DB.Tickets(), Units: people, ConsoleURL: o.PublicURL + console.Path},
 		Messages: messages, Holds: holds, Providers: distributor.Providers, Preview: mailbox, Refresh: b.DB.Refresh, Ready: b.DB.Ping, Log: o.Log,
 	}}
-	hosted := &preferences.Page{Consent: choices, Refresh: b.DB.Refresh, Log: o.Log}
-	a.Pages = map[string]http.Handler{
-		"GET " + consent.PagePath + "{token...}": hosted, "POST " + consent.PagePath + "{token...}": hosted,
-		"GET " + widget.Path: widget.Files(o.Inbox.AllowedOrigins),
-	}
+	a.wirePages(o, usesPreview)
 	ready.Handle(work.Schedule, a.refreshed(pipeline.Schedule))
 	ready.Handle(work.Generate, pipeline.Generate)
 	ready.Handle(work.Deliver, a.refreshed(distributor.Handle))
@@ -150,10 +153,13 @@ func (a *App) Start(ctx context.Context) (wait func() error) {
 	var background sync.WaitGroup
 	var err error
 	background.Go(func() { a.Notifications.KeepRepairing(ctx, a.backends.DB) })
+	background.Go(func() {
+		a.backends.Rollups.RollUp(ctx, func(err error) { a.Log.Warn("messages could not be counted, so charts lag", "error", err) })
+	})
 	background.Go(func() { a.Inbox.KeepUp(ctx, a.backends.DB, a.Log) })
 	background.Go(func() { a.Reminders.FollowRules(ctx, a.backends.DB.Revision) })
 	background.Go(func() {
-		work.KeepScanning(ctx, []work.Scan{a.Reminders.Repair(), a.Reports.Repair()}, a.backends.DB, a.Log)
+		work.KeepScanning(ctx, []work.Scan{a.Reminders.Repair(), a.Reports.Repair(), a.Users.Sweep()}, a.backends.DB, a.Log)
 	})
 	background.Go(func() {
 		// So that a hold placed elsewhere also stops messages that are already queued here.

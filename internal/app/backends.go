@@ -35,6 +35,7 @@ type Backends struct {
 	Ready         work.Store
 	Notifications notify.Store
 	Messages      delivery.Store
+	Rollups       delivery.RollupStore
 	Receipts      delivery.ReceiptStore
 	Ledger        delivery.LedgerStore
 	Consent       consent.Store
@@ -82,7 +83,7 @@ func backendsOn(db *sqldb.DB, q queue.Queue, closeQueue func()) *Backends {
 		DB: db, Directory: db.Directory(), Catalog: db.Catalog(), Holds: db.Holds(), Campaigns: db.Campaigns(), Imports: db.Imports(), Ready: db.Ready(),
 		Receipts: db.Receipts(), Ledger: db.Ledger(), Consent: db.Consent(), Inbox: db.Inbox(), Banners: db.Banners(),
 		Events: db.Events(), Entities: db.Entities(), Reminders: db.Reminders(), Reports: db.Reports(),
-		Notifications: db.Notifications(), Messages: db.Messages(), Blobs: db.Blobs(), Queue: q, closeQueue: closeQueue,
+		Notifications: db.Notifications(), Messages: db.Messages(), Rollups: db.Rollups(), Blobs: db.Blobs(), Queue: q, closeQueue: closeQueue,
 	}
 }
 

@@ -31,8 +31,15 @@ type Server struct {
 	DataFolder string
 	Demo       bool
 	Logs       io.Writer
-	// Started is called once the server is listening, with a new admin key if it made one.
-	Started func(url, newKey string)
+	// Started is called once the server is listening.
+	Started func(Welcome)
+}
+
+// Welcome is what whoever starts a server needs to know. Its secrets are shown only then.
+type Welcome struct {
+	URL, ConsoleURL string
+	// Each of these is empty unless this start made it.
+	AdminKey, SetupLink, DemoLink string
 }
 
 // Serve runs until ctx ends, and then stops cleanly: no message is left uncertain.
@@ -65,18 +72,24 @@ func (s Server) Serve(ctx context.Context) (err error) {
 	d := s.Config.Delivery
 	a, err := New(ctx, backends, Options{
 		AdminKey: s.Config.AdminKey, Routes: routes, PublicURL: cmp.Or(s.Config.PublicURL, url), Inbox: s.Config.Inbox, Reports: s.Config.Reports,
+		Console: s.Config.Console, CatalogFolder: s.Config.Catalog != "",
 		Lease: work.DefaultLease, Log: log,
 		Policy: delivery.Policy{ClaimLease: time.Duration(d.ClaimLease), RetryBackoff: time.Duration(d.RetryBackoff), GiveUpAfter: time.Duration(d.GiveUpAfter)},
 	})
 	if err != nil {
 		return err
 	}
-	newKey, err := s.prepare(ctx, a)
+	welcome := Welcome{URL: url, ConsoleURL: a.Users.ConsoleURL + "/"}
+	if welcome.AdminKey, err = s.prepare(ctx, a); err == nil && s.Demo {
+		welcome.DemoLink, err = a.Users.DemoLink(ctx)
+	} else if err == nil {
+		welcome.SetupLink, err = a.Users.SetupLink(ctx)
+	}
 	if err != nil {
 		return err
 	}
 	return a.serve(ctx, listener, func() {
-		s.Started(url, newKey)
+		s.Started(welcome)
 		log.Info("listening", "address", listener.Addr().String(), "providers", len(routes))
 	})
 }
@@ -84,7 +97,7 @@ func (s Server) Serve(ctx context.Context) (err error) {
 // prepare loads the demo and the catalog, and makes a key if nobody could call the server without one.
 func (s Server) prepare(ctx context.Context, a *App) (newKey string, err error) {
 	if s.Demo {
-		if err := demo.Load(ctx, a.Directory, a.Catalog, a.Reports); err != nil {
+		if err := demo.Load(ctx, &a.Services, len(s.Config.Providers) == 0); err != nil {
 			return "", fmt.Errorf("loading the demo: %w", err)
 		}
 		a.Pages[demo.PortalPath] = demo.Portal(a.Tokens, a.Notifications)

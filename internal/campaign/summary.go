@@ -98,3 +98,12 @@ func (s *Service) List(ctx context.Context, who access.Principal, unit string, p
 	}
 	return summaries, err
 }
+
+// NameOf returns the name of a campaign that the caller may see.
+func (s *Service) NameOf(ctx context.Context, who access.Principal, id string) (string, error) {
+	c, err := s.find(ctx, who, id)
+	if err != nil {
+		return "", err
+	}
+	return c.Name, nil
+}

@@ -159,6 +159,14 @@ func (c *Catalog) Get(ctx context.Context, who access.Principal, name Name) (*En
 	return entry, err
 }
 
+// Version returns one version of an entry, or nil.
+func (c *Catalog) Version(ctx context.Context, who access.Principal, name Name, version int) (*Entry, error) {
+	if _, err := who.Narrow(name.Unit); err != nil {
+		return nil, err
+	}
+	return c.store.Version(ctx, name, version)
+}
+
 // Versions lists an entry's history, newest first.
 func (c *Catalog) Versions(ctx context.Context, who access.Principal, name Name, p page.Request) (page.Of[Entry], error) {
 	if _, err := who.Narrow(name.Unit); err != nil {

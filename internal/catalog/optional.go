@@ -12,7 +12,7 @@ const CampaignCategory = "announcements"
 
 // Optional returns the channels, by category, on which a business unit sends what its recipients may refuse.
 func (c *Catalog) Optional(ctx context.Context, unit string) (map[string][]Channel, error) {
-	types, err := c.typesFor(ctx, access.Installation, unit)
+	types, err := c.Types(ctx, access.Installation, unit)
 	if err != nil {
 		return nil, err
 	}

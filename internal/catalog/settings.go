@@ -94,7 +94,7 @@ func effective(s Setting, t *Current) Setting {
 
 // Settings lists every type's settings, grouped by category.
 func (c *Catalog) Settings(ctx context.Context, who access.Principal, unit string) ([]CategorySettings, error) {
-	types, err := c.typesFor(ctx, who, unit)
+	types, err := c.Types(ctx, who, unit)
 	if err != nil {
 		return nil, err
 	}
@@ -121,7 +121,7 @@ func (c *Catalog) Settings(ctx context.Context, who access.Principal, unit strin
 
 // ChangeSettings applies changes in order, all or none.
 func (c *Catalog) ChangeSettings(ctx context.Context, who access.Principal, unit string, changes []Change) error {
-	types, err := c.typesFor(ctx, who, unit)
+	types, err := c.Types(ctx, who, unit)
 	if err != nil {
 		return err
 	}
@@ -147,8 +147,8 @@ func (c *Catalog) ChangeSettings(ctx context.Context, who access.Principal, unit
 	})
 }
 
-// typesFor returns all types, by category and key, to a caller who may see the business unit.
-func (c *Catalog) typesFor(ctx context.Context, who access.Principal, unit string) ([]*Current, error) {
+// Types returns all types, by category and key, to a caller who may see the business unit.
+func (c *Catalog) Types(ctx context.Context, who access.Principal, unit string) ([]*Current, error) {
 	if _, err := directory.New(c.people).Unit(ctx, who, unit); err != nil {
 		return nil, err
 	}

@@ -29,11 +29,12 @@ func (c *serveCommand) Run(ctx context.Context) error {
 	settings.Listen = cmp.Or(c.Listen, settings.Listen)
 	return app.Server{
 		Config: settings, DataFolder: c.Data, Demo: c.Demo, Logs: os.Stderr,
-		Started: func(url, newKey string) { c.welcome(settings, url, newKey) },
+		Started: func(w app.Welcome) { c.welcome(settings, w) },
 	}.Serve(ctx)
 }
 
-func (c *serveCommand) welcome(settings config.Config, url, newKey string) {
+func (c *serveCommand) welcome(settings config.Config, w app.Welcome) {
+	url, newKey := w.URL, w.AdminKey
 	fmt.Printf("Tidings is listening on %s\n", url)
 	if len(settings.Providers) == 0 {
 		fmt.Println("No provider is configured, so messages stay in the local preview and nothing is sent.")
@@ -45,5 +46,13 @@ func (c *serveCommand) welcome(settings config.Config, url, newKey string) {
 	}
 	if c.Demo {
 		fmt.Print(demo.Tour(invocation(), url))
+	}
+	switch {
+	case w.DemoLink != "":
+		fmt.Printf("\nThis link signs you in to the console as an admin:\n\n  %s\n\n", w.DemoLink)
+	case w.SetupLink != "":
+		fmt.Printf("Open this link within an hour to make the console's first admin:\n\n  %s\n\n", w.SetupLink)
+	default:
+		fmt.Printf("The console is at %s\n", w.ConsoleURL)
 	}
 }

@@ -29,6 +29,7 @@ type Config struct {
 	Delivery    Delivery   `json:"delivery"`
 	Providers   []Provider `json:"providers" maxItems:"1000"`
 	Inbox       Inbox      `json:"inbox"`
+	Console     Console    `json:"console"`
 	Reports     Reports    `json:"reports"`
 	Redis       string     `json:"redis"`
 }
@@ -102,6 +103,7 @@ func (c *Config) complete(folder string) error {
 	c.Catalog = within(folder, c.Catalog)
 	err := cmp.Or(
 		problem.Within("reports", c.Reports.check()),
+		problem.Within("console", c.Console.complete()),
 		problem.Within("inbox", c.Inbox.complete()),
 		atLeast("delivery.claimLease", c.Delivery.ClaimLease, 100*time.Millisecond),
 		atLeast("delivery.retryBackoff", c.Delivery.RetryBackoff, time.Millisecond),

@@ -34,7 +34,7 @@ type Rendered struct {
 
 // Composer loads the templates that a chunk pins. It returns ErrMissing or ErrAltered for a campaign's payload.
 func (s *Store) Composer(ctx context.Context, types *catalog.Catalog, c *Chunk) (*Composer, error) {
-	composer := &Composer{Chunk: c, links: s.links, shared: sync.OnceValue(c.Plan.sharedValues)}
+	composer := s.ComposerWith(nil, c)
 	var texts []byte
 	var err error
 	if c.Plan.Campaign == "" {
@@ -46,6 +46,11 @@ func (s *Store) Composer(ctx context.Context, types *catalog.Catalog, c *Chunk) 
 		return nil, err
 	}
 	return composer, nil
+}
+
+// ComposerWith renders a chunk with texts that are at hand.
+func (s *Store) ComposerWith(kit *catalog.Kit, c *Chunk) *Composer {
+	return &Composer{Chunk: c, Kit: kit, links: s.links, shared: sync.OnceValue(c.Plan.sharedValues)}
 }
 
 // Choose returns the text that the target at a position gets.

@@ -20,6 +20,7 @@ import (
 // Messages answers what became of messages, and lets an operator retry or cancel them.
 type Messages struct {
 	Store    Store
+	Rollups  RollupStore
 	Receipts ReceiptStore
 	Inbox    inbox.Store
 	Content  *content.Store

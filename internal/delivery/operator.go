@@ -31,15 +31,24 @@ type action struct {
 	name  string
 	from  []Status
 	apply transition
+	// sparesDismissed passes over the uncertain messages that someone has decided to leave.
+	sparesDismissed bool
 }
 
-func retrying(from ...Status) action { return action{"retried", from, requeue(from...)} }
+func retrying(from ...Status) action {
+	return action{name: "retried", from: from, apply: requeue(from...)}
+}
 
-var cancelling = action{"cancelled", []Status{Created, RetryReady}, end(Cancelled, ReasonOperator, "")}
+var (
+	cancelling = action{name: "cancelled", from: []Status{Created, RetryReady}, apply: end(Cancelled, ReasonOperator, "")}
+	dismissing = action{name: dismissed, from: []Status{Uncertain}, apply: dismiss, sparesDismissed: true}
+)
 
-// appliesTo leaves out a sensitive message whose sending has ended, as its content is gone.
+const dismissed = "dismissed"
+
+// appliesTo does not send a sensitive message whose sending has ended, as its content is gone.
 func (a action) appliesTo(m *Message) bool {
-	return slices.Contains(a.from, m.Status) && (!m.Sensitive || m.Status.Pending())
+	return slices.Contains(a.from, m.Status) && (!m.Sensitive || m.Status.Pending() || a.name == dismissed) && (!a.sparesDismissed || !m.IsDismissed())
 }
 
 // Retry sends one message again that failed, was cancelled, is uncertain, or waits for its next attempt.
@@ -61,7 +70,21 @@ func (m *Messages) RetryAll(ctx context.Context, who access.Principal, s Selecti
 	if s.Status == Cancelled {
 		from = append(from, Cancelled)
 	}
-	return m.actOnAll(ctx, who, s, retrying(from...))
+	retry := retrying(from...)
+	retry.sparesDismissed = true
+	return m.actOnAll(ctx, who, s, retry)
+}
+
+// Dismiss records that an uncertain message is to be left as it is.
+func (m *Messages) Dismiss(ctx context.Context, who access.Principal, id string) (*Message, error) {
+	again := dismissing
+	again.sparesDismissed = false
+	return m.actOnOne(ctx, who, id, again)
+}
+
+// DismissAll dismisses the uncertain messages that match.
+func (m *Messages) DismissAll(ctx context.Context, who access.Principal, s Selection) (Tally, error) {
+	return m.actOnAll(ctx, who, s, dismissing)
 }
 
 // CancelAll cancels the messages that match and have not gone yet.

@@ -45,6 +45,9 @@ type Filter struct {
 	Reason    string          `json:"reason,omitempty" format:"id"`
 	From      time.Time       `json:"from,omitzero" doc:"Created at or after."`
 	To        time.Time       `json:"to,omitzero" doc:"Created before."`
+	// ByRollup lets the store pass over stretches whose roll-ups show no match, and list a campaign newest first.
+	// It is for a person who is looking, not for an action that must miss nothing.
+	ByRollup bool `json:"-"`
 }
 
 // Prefix returns what the ids of the messages begin with, before a dash, if the filter says.

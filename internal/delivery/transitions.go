@@ -189,6 +189,16 @@ func requeue(from ...Status) transition {
 	}
 }
 
+func dismiss(s *State, _ time.Time) bool {
+	if s.Status == Uncertain {
+		s.Reason = ReasonOperator
+	}
+	return s.Status == Uncertain
+}
+
+// IsDismissed reports whether the message is uncertain, and someone has decided to leave it so.
+func (s *State) IsDismissed() bool { return s.Status == Uncertain && s.Reason == ReasonOperator }
+
 func (s *State) become(status Status, reason, detail string) {
 	s.Status, s.Reason, s.Detail, s.DueAt = status, reason, problem.Excerpt(detail, maxDetailBytes), time.Time{}
 }

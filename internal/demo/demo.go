@@ -11,6 +11,7 @@ import (
 	"github.com/tidings/tidings/internal/access"
 	"github.com/tidings/tidings/internal/catalog"
 	"github.com/tidings/tidings/internal/directory"
+	"github.com/tidings/tidings/internal/face"
 	"github.com/tidings/tidings/internal/input"
 	"github.com/tidings/tidings/internal/problem"
 	"github.com/tidings/tidings/internal/report"
@@ -33,8 +34,9 @@ type unit struct {
 }
 
 // Load adds the example catalog and people, unless an earlier start did: what was edited since must stay.
-func Load(ctx context.Context, people *directory.Directory, types *catalog.Catalog, reports *report.Service) error {
-	who := access.Installation
+// Only where nothing can really be sent does it also give the company a past, and work that is under way.
+func Load(ctx context.Context, s *face.Services, inPreview bool) error {
+	who, people, types, reports := access.Installation, s.Directory, s.Catalog, s.Reports
 	c, bundle, err := read()
 	if err != nil {
 		return err
@@ -70,7 +72,10 @@ func Load(ctx context.Context, people *directory.Directory, types *catalog.Catal
 			}
 		}
 	}
-	return nil
+	if !inPreview {
+		return nil
+	}
+	return enliven(ctx, s)
 }
 
 func addGroups(ctx context.Context, people *directory.Directory, u unit) error {

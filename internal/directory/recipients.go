@@ -202,3 +202,25 @@ func (d *Directory) keepOwnSide(ctx context.Context, who access.Principal, recip
 	}
 	return err
 }
+
+// Among returns, in their order, those of the recipients that the caller may see.
+func (d *Directory) Among(ctx context.Context, who access.Principal, refs []Ref) (visible []*Recipient, err error) {
+	found, err := d.store.Recipients(ctx, refs)
+	for _, ref := range refs {
+		if isVisible(who, found[ref]) {
+			visible = append(visible, found[ref])
+			delete(found, ref)
+		}
+	}
+	return visible, cmp.Or(err, d.keepOwnSide(ctx, who, visible...))
+}
+
+// Names returns the names of those of the recipients that the caller may see.
+func (d *Directory) Names(ctx context.Context, who access.Principal, refs []Ref) (map[Ref]string, error) {
+	visible, err := d.Among(ctx, who, refs)
+	names := map[Ref]string{}
+	for _, r := range visible {
+		names[r.Ref()] = r.Name
+	}
+	return names, err
+}

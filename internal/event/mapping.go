@@ -106,7 +106,7 @@ func (s *Service) notify(ctx context.Context, jobs []*job) (map[string]error, er
 		}
 		for i, t := range j.types {
 			// One with no request is looked for too: an earlier pass may have made it, under an earlier catalog.
-			d := &notify.Derived{ID: key.Derive("event", j.Key, t.Key), Hash: j.Hash, Files: files}
+			d := &notify.Derived{ID: key.Derive("event", j.Key, t.Key), Hash: j.Hash, Cause: content.Source{Type: notify.CauseEvent, ID: j.Key}, Files: files}
 			j.Mappings[i], d.Request = j.mapTo(t, states[j.Entity()])
 			derived, outcomes = append(derived, d), append(outcomes, &j.Mappings[i])
 		}

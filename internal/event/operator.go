@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"strings"
 
 	"github.com/tidings/tidings/internal/access"
@@ -148,4 +149,11 @@ func (s *Service) rehearse(ctx context.Context, r *Record, t *catalog.Current, s
 	}
 	mapping.Reason = forecast.Reason
 	return Rehearsal{Mapping: mapping, Fires: forecast.Reason == "", Messages: forecast.Items}, err
+}
+
+// Among returns, by key, those of the events that the caller may see.
+func (s *Service) Among(ctx context.Context, who access.Principal, keys []string) (map[string]*Record, error) {
+	found, err := s.Events.Get(ctx, keys)
+	maps.DeleteFunc(found, func(_ string, r *Record) bool { return !who.Sees(r.BusinessUnit) })
+	return found, err
 }

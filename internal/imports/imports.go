@@ -31,6 +31,8 @@ type Options struct {
 	Group        string         `json:"group,omitempty" format:"id" doc:"The group that they join. It is made if need be."`
 	Kind         directory.Kind `json:"kind,omitempty" enum:"account,employee,enterprise-user,attendee,contact" doc:"The kind of new people, and of an id column; contact by default."`
 	DryRun       bool           `json:"dryRun,omitempty" doc:"Report what would happen, and change nobody."`
+	// KeepFile holds on to a dry run's file for a while, so that it can be confirmed.
+	KeepFile bool `json:"keepFile,omitempty" hidden:"true"`
 }
 
 // Progress is how far an import has come.
@@ -111,11 +113,33 @@ func (s *Service) Start(ctx context.Context, who access.Principal, o Options, fi
 	return Report{Progress: job.Progress, Rejected: []Rejection{}}, err
 }
 
-// Report returns an import that the caller may see. Without a limit it has up to 10,000 rejected rows.
-func (s *Service) Report(ctx context.Context, who access.Principal, id string, p page.Request) (Report, error) {
+// FileKept is how long after its end a dry run can be confirmed.
+const FileKept = time.Hour
+
+// Confirm imports the file that a dry run kept.
+func (s *Service) Confirm(ctx context.Context, who access.Principal, id string) (Report, error) {
+	job, err := s.find(ctx, who, id)
+	if err != nil {
+		return Report{}, err
+	} else if !job.KeepFile || job.Status != Completed || time.Since(job.FinishedAt) > FileKept {
+		return Report{}, problem.New(problem.CodeWrongState, "the file is no longer kept; upload it again")
+	}
+	return s.Start(ctx, who, Options{BusinessUnit: job.BusinessUnit, Group: job.Group, Kind: job.Kind}, s.file(ctx, job)())
+}
+
+func (s *Service) find(ctx context.Context, who access.Principal, id string) (*Job, error) {
 	job, err := s.Store.Get(ctx, id)
 	if job == nil || !who.Sees(job.BusinessUnit) {
-		return Report{}, cmp.Or[error](err, problem.NotFound("import %q", id))
+		return nil, cmp.Or[error](err, problem.NotFound("import %q", id))
+	}
+	return job, nil
+}
+
+// Report returns an import that the caller may see. Without a limit it has up to 10,000 rejected rows.
+func (s *Service) Report(ctx context.Context, who access.Principal, id string, p page.Request) (Report, error) {
+	job, err := s.find(ctx, who, id)
+	if err != nil {
+		return Report{}, err
 	}
 	p.Limit = cmp.Or(p.Limit, 10_000)
 	rejected, err := s.Store.Rejections(ctx, id, p)

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -27,13 +28,16 @@ func (s *Service) Run(ctx context.Context, items []work.Item, report func(work.I
 		if job != nil && job.Status == Running {
 			err = s.finish(ctx, job)
 		}
-		if job != nil && err == nil {
+		var outcome work.Outcome
+		if job != nil && job.KeepFile && time.Since(job.FinishedAt) < FileKept {
+			outcome.At = job.FinishedAt.Add(FileKept)
+		} else if job != nil && err == nil {
 			err = s.deleteFile(ctx, job)
 		}
 		if err != nil {
 			return err
 		}
-		report(item, work.Outcome{})
+		report(item, outcome)
 	}
 	return nil
 }

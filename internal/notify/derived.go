@@ -8,14 +8,23 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/tidings/tidings/internal/content"
 	"github.com/tidings/tidings/internal/problem"
 	"github.com/tidings/tidings/internal/work"
+)
+
+// The types of cause.
+const (
+	CauseEvent     = "event"
+	CauseReminder  = "reminder"
+	CauseReportRun = "report-run"
 )
 
 // Derived is a notification that an event, a reminder or a report run makes.
 type Derived struct {
 	// ID comes from the cause's identity, and Hash from what must be the same whenever that is handed over.
 	ID, Hash string
+	Cause    content.Source
 	Lane     work.Lane
 	// Request has unpacked attachments, whose bytes are in Files by digest. Without one, nothing new is made.
 	Request *Request
@@ -73,7 +82,7 @@ func (p *Pipeline) HandOver(ctx context.Context, all []*Derived) error {
 func (p *Pipeline) ensureDerived(ctx context.Context, d *Derived) (*Notification, error) {
 	r := d.Request
 	n := &Notification{
-		ID: d.ID, InputHash: d.Hash, BusinessUnit: r.BusinessUnit, Type: r.Type, Source: r.Source, Lane: cmp.Or(d.Lane, work.LaneFor(len(r.To))),
+		ID: d.ID, InputHash: d.Hash, BusinessUnit: r.BusinessUnit, Type: r.Type, Source: r.Source, Cause: d.Cause, Lane: cmp.Or(d.Lane, work.LaneFor(len(r.To))),
 		CreatedAt: time.Now().UTC().Truncate(time.Microsecond), Request: r, Progress: Progress{Phase: Accepted},
 	}
 	err := p.admit(ctx, n, false)

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/tidings/tidings/internal/content"
+	"github.com/tidings/tidings/internal/page"
 	"github.com/tidings/tidings/internal/work"
 )
 
@@ -35,6 +36,8 @@ type Notification struct {
 	BusinessUnit string
 	Type         string
 	Source       content.Source
+	// Cause is the event, reminder or report run that made it, if one did.
+	Cause content.Source
 	// InputHash tells a replay from another request under the same key. Without a key there is none.
 	InputHash string
 	Sensitive bool
@@ -69,6 +72,8 @@ type Store interface {
 	Get(ctx context.Context, ids []string) (map[string]*Notification, error)
 	// Move changes the notifications that are in the phase expected, and drops their requests.
 	Move(ctx context.Context, moves []Move) (moved []bool, err error)
+	// Unsent lists those that are Skipped or Failed, the newest first.
+	Unsent(ctx context.Context, f UnsentFilter, p page.Request) (page.Of[*Notification], error)
 	// Unplanned returns up to limit notifications still Accepted that were created from one time until before another, oldest first.
 	Unplanned(ctx context.Context, from, until time.Time, limit int) ([]*Notification, error)
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/tidings/tidings/internal/access"
 	"github.com/tidings/tidings/internal/content"
 	"github.com/tidings/tidings/internal/delivery"
+	"github.com/tidings/tidings/internal/page"
 	"github.com/tidings/tidings/internal/problem"
 )
 
@@ -27,6 +28,7 @@ type Summary struct {
 	Type         string                  `json:"type"`
 	BusinessUnit string                  `json:"businessUnit"`
 	Source       content.Source          `json:"source,omitzero"`
+	Cause        content.Source          `json:"cause,omitzero" doc:"The event, reminder or report-run that made it."`
 	CreatedAt    time.Time               `json:"createdAt"`
 	SendAt       time.Time               `json:"sendAt,omitzero"`
 	Counts       map[delivery.Status]int `json:"counts" doc:"Its messages by status."`
@@ -34,11 +36,47 @@ type Summary struct {
 
 // Summary returns a notification that the caller may see.
 func (p *Pipeline) Summary(ctx context.Context, who access.Principal, id string) (Summary, error) {
+	n, err := p.find(ctx, who, id)
+	if err != nil {
+		return Summary{}, err
+	}
+	return p.summarise(ctx, n)
+}
+
+// Header is Summary without the counts, which take as long as there are messages, and so without a true status.
+func (p *Pipeline) Header(ctx context.Context, who access.Principal, id string) (Summary, error) {
+	n, err := p.find(ctx, who, id)
+	if err != nil {
+		return Summary{}, err
+	}
+	return n.summary(nil), nil
+}
+
+func (p *Pipeline) find(ctx context.Context, who access.Principal, id string) (*Notification, error) {
 	found, err := p.Store.Get(ctx, []string{id})
 	if n := found[id]; n != nil && who.Sees(n.BusinessUnit) {
-		return p.summarise(ctx, n)
+		return n, nil
 	}
-	return Summary{}, cmp.Or[error](err, problem.NotFound("notification %q", id))
+	return nil, cmp.Or[error](err, problem.NotFound("notification %q", id))
+}
+
+// UnsentFilter selects among the notifications that were skipped or stopped as a whole.
+type UnsentFilter struct {
+	BusinessUnit string `json:"businessUnit,omitempty" format:"id"`
+	Source       string `json:"source,omitempty" maxLength:"257" doc:"Such as invoice:42."`
+}
+
+// Unsent lists those that the caller may see, without their counts.
+func (p *Pipeline) Unsent(ctx context.Context, who access.Principal, f UnsentFilter, r page.Request) (summaries page.Of[Summary], err error) {
+	if f.BusinessUnit, err = who.Narrow(f.BusinessUnit); err != nil {
+		return summaries, err
+	}
+	listed, err := p.Store.Unsent(ctx, f, r)
+	summaries = page.Of[Summary]{Items: make([]Summary, len(listed.Items)), NextCursor: listed.NextCursor}
+	for i, n := range listed.Items {
+		summaries.Items[i] = n.summary(nil)
+	}
+	return summaries, err
 }
 
 func (p *Pipeline) summarise(ctx context.Context, n *Notification) (Summary, error) {
@@ -52,7 +90,7 @@ func (p *Pipeline) summarise(ctx context.Context, n *Notification) (Summary, err
 func (n *Notification) summary(counts []delivery.Count) Summary {
 	s := Summary{
 		ID: n.ID, Status: StatusProcessing, Reason: n.Reason, Detail: n.Detail, Type: n.Type, BusinessUnit: n.BusinessUnit,
-		Source: n.Source, CreatedAt: n.CreatedAt.Truncate(time.Millisecond), SendAt: n.SendAt,
+		Source: n.Source, Cause: n.Cause, CreatedAt: n.CreatedAt.Truncate(time.Millisecond), SendAt: n.SendAt,
 	}
 	var settled int
 	s.Counts, settled = delivery.ByStatus(counts)

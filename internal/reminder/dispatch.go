@@ -82,6 +82,7 @@ func (s *Service) handOver(ctx context.Context, claimed []*Reminder) error {
 	for i, r := range claimed {
 		coordinates, _ := json.Marshal(r.Coordinates) // they are strings
 		d, in := &notify.Derived{ID: key.Derive("reminder", r.ID), Hash: key.Digest(coordinates), Lane: work.Reminders}, intents[r.Key]
+		d.Cause = content.Source{Type: notify.CauseReminder, ID: r.ID}
 		// Even one that is not to go is put to the guard: an attempt that died may have made its notification.
 		switch w := in.wishes[r.ID]; {
 		case w == nil || !w.dueAt.Equal(r.DueAt):

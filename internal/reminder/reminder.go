@@ -142,3 +142,12 @@ func (s *Service) Of(ctx context.Context, who access.Principal, k entity.Key, p 
 	slices.SortFunc(all, func(a, b *Reminder) int { return cmp.Or(a.DueAt.Compare(b.DueAt), cmp.Compare(a.ID, b.ID)) })
 	return page.Slice(all, p, func(r *Reminder) string { return r.ID })
 }
+
+// Get returns a reminder that the caller may see.
+func (s *Service) Get(ctx context.Context, who access.Principal, id string) (*Reminder, error) {
+	found, err := s.Reminders.Get(ctx, []string{id})
+	if r := found[id]; r != nil && who.Sees(r.BusinessUnit) {
+		return r, nil
+	}
+	return nil, cmp.Or[error](err, problem.NotFound("reminder %q", id))
+}

@@ -112,8 +112,9 @@ func (s *Service) storedFile(ctx context.Context, r *Run) ([]byte, error) {
 
 func (s *Service) send(ctx context.Context, r *Run, file []byte) error {
 	expiry := now().Add(s.Limits.LinkLifetime).Truncate(time.Second)
-	d := &notify.Derived{ID: key.Derive("report", r.ID), Hash: r.File.SHA256, Request: &notify.Request{
-		Type: TypeKey, BusinessUnit: r.BusinessUnit, Source: content.Source{Type: "report-run", ID: r.ID}, To: r.Subscribers, At: r.DueAt,
+	run := content.Source{Type: notify.CauseReportRun, ID: r.ID}
+	d := &notify.Derived{ID: key.Derive("report", r.ID), Hash: r.File.SHA256, Cause: run, Request: &notify.Request{
+		Type: TypeKey, BusinessUnit: r.BusinessUnit, Source: run, To: r.Subscribers, At: r.DueAt,
 		Data: input.Object{
 			"name": r.Name, "period": r.label(" – "), "from": r.From.Format(time.RFC3339), "to": r.To.Format(time.RFC3339),
 			"filename": r.File.Filename, "linkOnly": r.LinkOnly, "url": s.link(r.ID, expiry), "expiresAt": expiry.Format(time.RFC3339),

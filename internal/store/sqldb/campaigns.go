@@ -73,10 +73,8 @@ func (s campaignStore) AddTally(ctx context.Context, id string, t campaign.Tally
 }
 
 func (s campaignStore) ReplaceTally(ctx context.Context, id string, t campaign.Tally) (bool, error) {
-	update := s.db.statement(`UPDATE campaign_tallies SET version = version + 1, pending = ?, counts = ?, at = ?
+	return s.db.execOne(ctx, `UPDATE campaign_tallies SET version = version + 1, pending = ?, counts = ?, at = ?
 		WHERE campaign = ? AND chunk = ? AND version = ?`, t.Pending, jsonText(t.Counts), millis(t.At), id, t.Chunk, t.Version)
-	err := s.db.exec(ctx, update)
-	return err == nil && update.affected > 0, err
 }
 
 func (s campaignStore) Tally(ctx context.Context, id string, chunk int) (*campaign.Tally, error) {

@@ -76,6 +76,13 @@ func (db *DB) exec(ctx context.Context, statements ...*statement) error {
 	}
 }
 
+// execOne commits one statement, and says whether it changed a row.
+func (db *DB) execOne(ctx context.Context, query string, args ...any) (bool, error) {
+	s := db.statement(query, args...)
+	err := db.exec(ctx, s)
+	return err == nil && s.affected > 0, err
+}
+
 // execEach is exec for statements that change one row or none, and says which did.
 func (db *DB) execEach(ctx context.Context, statements []*statement) ([]bool, error) {
 	if err := db.exec(ctx, statements...); err != nil {

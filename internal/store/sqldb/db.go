@@ -47,6 +47,7 @@ type DB struct {
 	engine       engine
 	committer    *committer
 	translations sync.Map
+	notices      notices
 
 	snapshot   atomic.Pointer[snapshot]
 	refreshing sync.Mutex
@@ -55,7 +56,7 @@ type DB struct {
 }
 
 func start(ctx context.Context, e engine) (*DB, error) {
-	db := &DB{engine: e, committer: startCommitter(e)}
+	db := &DB{engine: e, committer: startCommitter(e), notices: notices{until: map[int64]time.Time{}, given: make(chan struct{}, 1)}}
 	db.snapshot.Store(&snapshot{revision: -1})
 	if err := db.Ping(ctx); err != nil {
 		_ = db.Close()

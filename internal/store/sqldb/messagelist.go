@@ -1,6 +1,7 @@
 package sqldb
 
 import (
+	"cmp"
 	"context"
 	"strconv"
 	"strings"
@@ -17,7 +18,10 @@ func (s messageStore) List(ctx context.Context, f delivery.Filter, p page.Reques
 		}
 		f.Source, f.Campaign = "", source.ID
 	}
-	conditions, args := conditionsOf(f)
+	if f.ByRollup && f.Recipient+f.Address+f.Source+f.Notification+f.Chunk == "" {
+		return s.listByRollup(ctx, f, p)
+	}
+	conditions, args := conditionsOf(f, f.Prefix() != "")
 	query := selectMessages + `messages m WHERE ` + conditions
 	if prefix := f.Prefix(); prefix != "" {
 		after, err := positionOf(p)
@@ -31,19 +35,41 @@ func (s messageStore) List(ctx context.Context, f delivery.Filter, p page.Reques
 	if err != nil {
 		return page.Of[*delivery.Message]{}, err
 	}
-	rows, err := selectPage(ctx, s.db, p, scanNumberedMessage, func(m numberedMessage) string { return strconv.FormatInt(m.seq, 10) },
-		query+`seq < ? ORDER BY seq DESC`, append(args, before)...)
+	rows, err := selectAll(ctx, s.db, scanNumberedMessage, query+`seq < ? ORDER BY seq DESC LIMIT ?`, append(args, before, p.Size()+1)...)
+	return pageOfMessages(rows, p), err
+}
+
+func (s messageStore) listByRollup(ctx context.Context, f delivery.Filter, p page.Request) (page.Of[*delivery.Message], error) {
+	before, cursorErr := descendingFrom(p)
+	segments, err := rollupStore(s).segmentsWith(ctx, f)
+	conditions, args := conditionsOf(f, !isException(f.Status))
+	if f.Campaign != "" {
+		conditions, args = conditions+"substr(id, 1, 28) = ? AND ", append(args, f.Campaign)
+	}
+	var rows []numberedMessage
+	for _, segment := range segments {
+		if first := segment << segmentBits; first < before && len(rows) <= p.Size() && cmp.Or(cursorErr, err) == nil {
+			var more []numberedMessage
+			more, err = selectAll(ctx, s.db, scanNumberedMessage, selectMessages+`messages m WHERE `+conditions+`seq >= ? AND seq < ? ORDER BY seq DESC LIMIT ?`,
+				append(args, first, min(before, (segment+1)<<segmentBits), p.Size()+1-len(rows))...)
+			rows = append(rows, more...)
+		}
+	}
+	return pageOfMessages(rows, p), cmp.Or(cursorErr, err)
+}
+
+func pageOfMessages(found []numberedMessage, p page.Request) page.Of[*delivery.Message] {
+	rows := pageOf(found, p, func(m numberedMessage) string { return strconv.FormatInt(m.seq, 10) })
 	listed := page.Of[*delivery.Message]{Items: make([]*delivery.Message, len(rows.Items)), NextCursor: rows.NextCursor}
 	for i, row := range rows.Items {
 		listed.Items[i] = row.Message
 	}
-	return listed, err
+	return listed
 }
 
 // conditionsOf leaves the narrowest condition that has an index as it is, and hides the others
 // from the planner, which has no statistics to tell that a business unit matches more than a source.
-func conditionsOf(f delivery.Filter) (conditions string, args []any) {
-	indexChosen := f.Prefix() != ""
+func conditionsOf(f delivery.Filter, indexChosen bool) (conditions string, args []any) {
 	exception := ""
 	if isException(f.Status) {
 		exception = string(f.Status)

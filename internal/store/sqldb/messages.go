@@ -1,8 +1,10 @@
 package sqldb
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -124,7 +126,8 @@ func (s messageStore) Ensure(ctx context.Context, messages []*delivery.Message) 
 			conflicts = append(conflicts, m.ID)
 		}
 	}
-	return conflicts, err
+	// Those that were present too, as the call that made them may have failed before its notice.
+	return conflicts, cmp.Or(err, s.db.giveNotice(ctx, messages), s.db.giveNotice(ctx, slices.Collect(maps.Values(stored))))
 }
 
 // An ETag also says where the row is, which spares each write a search of the ids.
@@ -149,7 +152,13 @@ func (s messageStore) Advance(ctx context.Context, messages []*delivery.Message)
 		seq, version := parseETag(m.ETag)
 		statements[i] = s.db.row(query, append(appendState(make([]any, 0, 8), &m.State), seq, version)...)
 	}
+	if err := s.db.giveNotice(ctx, messages); err != nil {
+		return nil, err
+	}
 	written, err := s.db.execEach(ctx, statements)
+	if err == nil {
+		_ = s.db.giveNotice(ctx, messages) // in case the commit outlasted the first
+	}
 	for i := range written {
 		if seq, version := parseETag(messages[i].ETag); written[i] {
 			messages[i].ETag = etagOf(seq, version+1)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/tidings/tidings/internal/content"
 	"github.com/tidings/tidings/internal/notify"
+	"github.com/tidings/tidings/internal/page"
 )
 
 type notificationStore struct{ db *DB }
@@ -17,19 +18,20 @@ type notificationStore struct{ db *DB }
 func (db *DB) Notifications() notify.Store { return notificationStore{db} }
 
 var (
-	insertNotification = &rowQuery{text: `INSERT INTO notifications VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING`, insertedKey: "id"}
+	insertNotification = &rowQuery{text: `INSERT INTO notifications VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING`, insertedKey: "id"}
 	moveNotification   = &rowQuery{text: `UPDATE notifications SET phase = ?, reason = ?, detail = ?, chunks = ?, messages = ?, request = NULL WHERE id = ? AND phase = ?`}
 )
 
-const notificationColumns = `n.id, n.business_unit, n.type, n.source, n.input_hash, n.sensitive, n.lane, n.created_at, n.send_at,
+const notificationColumns = `n.id, n.business_unit, n.type, n.source, n.cause, n.input_hash, n.sensitive, n.lane, n.created_at, n.send_at,
 	n.phase, n.reason, n.detail, n.chunks, n.messages`
 
 func scanNotification(rows *sql.Rows) (*notify.Notification, error) {
 	var n notify.Notification
-	var source string
-	err := rows.Scan(&n.ID, &n.BusinessUnit, &n.Type, &source, &n.InputHash, &n.Sensitive, &n.Lane, microsColumn{&n.CreatedAt}, timeColumn{&n.SendAt},
+	var source, cause string
+	err := rows.Scan(&n.ID, &n.BusinessUnit, &n.Type, &source, &cause, &n.InputHash, &n.Sensitive, &n.Lane, microsColumn{&n.CreatedAt}, timeColumn{&n.SendAt},
 		&n.Phase, &n.Reason, &n.Detail, &n.Chunks, &n.Messages, jsonColumn{&n.Request})
 	n.Source, _ = content.ParseSource(source)
+	n.Cause, _ = content.ParseSource(cause)
 	return &n, err
 }
 
@@ -39,7 +41,7 @@ func (s notificationStore) Ensure(ctx context.Context, n *notify.Notification) (
 		request = jsonText(n.Request)
 	}
 	insert := s.db.row(insertNotification,
-		n.ID, n.BusinessUnit, n.Type, n.Source.String(), n.InputHash, n.Sensitive, int(n.Lane), n.CreatedAt.UnixMicro(), millis(n.SendAt),
+		n.ID, n.BusinessUnit, n.Type, n.Source.String(), n.Cause.String(), n.InputHash, n.Sensitive, int(n.Lane), n.CreatedAt.UnixMicro(), millis(n.SendAt),
 		string(n.Phase), n.Reason, n.Detail, n.Chunks, n.Messages, request)
 	if err := s.db.exec(ctx, insert); err != nil || insert.affected > 0 {
 		return n, err
@@ -69,4 +71,11 @@ func (s notificationStore) Move(ctx context.Context, moves []notify.Move) ([]boo
 func (s notificationStore) Unplanned(ctx context.Context, from, until time.Time, limit int) ([]*notify.Notification, error) {
 	return selectAll(ctx, s.db, scanNotification, `SELECT `+notificationColumns+`, '' FROM notifications n
 		WHERE request IS NOT NULL AND created_at >= ? AND created_at < ? ORDER BY created_at LIMIT ?`, from.UnixMicro(), until.UnixMicro(), limit)
+}
+
+func (s notificationStore) Unsent(ctx context.Context, f notify.UnsentFilter, p page.Request) (page.Of[*notify.Notification], error) {
+	conditions, args := equalTo("business_unit", f.BusinessUnit, "source", f.Source)
+	position := func(n *notify.Notification) string { return fmt.Sprint(n.CreatedAt.UnixMicro(), " ", n.ID) }
+	return selectByTime(ctx, s.db, p, scanNotification, position, `SELECT `+notificationColumns+`, '' FROM notifications n`,
+		"created_at DESC", append(conditions, `reason <> ''`), args)
 }

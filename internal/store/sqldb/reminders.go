@@ -57,6 +57,8 @@ func (s reminderStore) List(ctx context.Context, f reminder.Filter, p page.Reque
 		conditions, args = append(conditions, `is_open AND due_at < ?`), append(args, millis(f.DueBefore))
 	} else if f.Status == reminder.Planned || f.Status == reminder.Dispatching {
 		conditions = append(conditions, `is_open`)
+	} else if f.Status == reminder.Failed {
+		conditions = append(conditions, `status = 'failed'`) // its index needs the constant
 	}
 	return selectByTime(ctx, s.db, p, scanReminder, func(r *reminder.Reminder) string { return timedPosition(r.DueAt, r.ID) },
 		`SELECT version, body FROM reminders`, "due_at", conditions, args)

@@ -3,6 +3,8 @@ package apitest
 import (
 	"os"
 	"os/exec"
+	"path/filepath"
+	"runtime"
 	"testing"
 )
 
@@ -14,9 +16,25 @@ func Program(t testing.TB, remedy string, names ...string) string {
 			return path
 		}
 	}
-	if os.Getenv("CI") == "" {
-		t.Skipf("%s is not on PATH: %s", names[0], remedy)
-	}
-	t.Fatalf("%s is not on PATH: %s", names[0], remedy)
+	lacks(t, names[0]+" is not on PATH: "+remedy)
 	return ""
+}
+
+// NodeFile returns the path of a file that npm installs for the project, or ends the test as Program does.
+func NodeFile(t testing.TB, name string) string {
+	t.Helper()
+	_, source, _, _ := runtime.Caller(0)
+	path := filepath.Join(filepath.Dir(source), "../../../node_modules", name)
+	if _, err := os.Stat(path); err != nil {
+		lacks(t, name+" is not installed: run npm ci")
+	}
+	return path
+}
+
+func lacks(t testing.TB, what string) {
+	t.Helper()
+	if os.Getenv("CI") == "" {
+		t.Skip(what)
+	}
+	t.Fatal(what)
 }

@@ -95,7 +95,11 @@ func (tab *Tab) Shows(selector, want string) {
 // Until waits until an expression has a value.
 func (tab *Tab) Until(expression, want string) {
 	tab.t.Helper()
-	for deadline := time.Now().Add(time.Minute); tab.Eval(expression) != want; time.Sleep(20 * time.Millisecond) {
+	holds := func() bool {
+		got, err := chromedp.Run(tab.ctx, chromedp.Evaluate[string]("String("+expression+")"))
+		return err == nil && got == want // it fails while one page gives way to the next
+	}
+	for deadline := time.Now().Add(time.Minute); !holds(); time.Sleep(20 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			tab.Screenshot("failure")
 			tab.t.Fatalf("%s is %q, want %q", expression, tab.Eval(expression), want)
@@ -131,10 +135,10 @@ func (tab *Tab) Resize(width, height int64) {
 	}
 }
 
-// PreferDark has the system ask for dark colours.
-func (tab *Tab) PreferDark() {
+// Prefer has the system ask for light or dark colours.
+func (tab *Tab) Prefer(scheme string) {
 	tab.t.Helper()
-	features := []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: "dark"}}
+	features := []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}}
 	if _, err := chromedp.Call(tab.ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{Features: features}); err != nil {
 		tab.t.Fatal(err)
 	}

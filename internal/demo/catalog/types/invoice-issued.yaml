@@ -12,6 +12,13 @@ schema:
     lines:
       type: array
       items: {type: object, required: [description, amount]}
+  examples:
+    - number: INV-0042
+      total: 1240
+      currency: USD
+      dueOn: "2027-02-15"
+      url: https://example.com/invoices/42
+      lines: [{description: Full days in January, amount: 1180}, {description: Lunches, amount: 60}]
 channels:
   email:
     subject: "Invoice {{ number }} from {{ businessUnit.name }}"

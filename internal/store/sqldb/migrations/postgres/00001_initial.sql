@@ -158,6 +158,7 @@ CREATE TABLE notifications (
     business_unit TEXT COLLATE "C" NOT NULL,
     type          TEXT NOT NULL,
     source        TEXT COLLATE "C" NOT NULL,
+    cause         TEXT NOT NULL,
     input_hash    TEXT NOT NULL,
     sensitive     BOOLEAN NOT NULL,
     lane          BIGINT NOT NULL,
@@ -171,6 +172,8 @@ CREATE TABLE notifications (
     request       TEXT -- JSON, until the notification is planned or skipped
 );
 CREATE INDEX notifications_unplanned ON notifications (created_at) WHERE request IS NOT NULL;
+CREATE INDEX notifications_unsent ON notifications (business_unit, created_at, id) WHERE reason <> '';
+CREATE INDEX notifications_unsent_by_source ON notifications (source, business_unit, created_at, id) WHERE reason <> '';
 
 -- Rows lie in the order of insertion. An id begins with its notification or campaign and its chunk, so its index serves both.
 -- No indexed column changes on the way from created to sent, which keeps claims and results cheap.
@@ -209,6 +212,29 @@ CREATE INDEX messages_by_source ON messages (source, seq) WHERE source <> '';
 CREATE INDEX messages_by_recipient ON messages (recipient);
 CREATE INDEX messages_by_address ON messages (lower(address));
 CREATE INDEX messages_by_exception ON messages (exception, seq) WHERE exception IS NOT NULL;
+
+-- The messages of one segment of 4,096, as last counted from their rows.
+CREATE TABLE rollups (
+    segment       BIGINT NOT NULL,
+    business_unit TEXT COLLATE "C" NOT NULL,
+    at            BIGINT NOT NULL, -- the quarter of an hour in which they were created
+    topic         TEXT NOT NULL, -- the type, or the campaign
+    channel       TEXT NOT NULL,
+    status        TEXT NOT NULL,
+    reason        TEXT NOT NULL,
+    is_open       BOOLEAN NOT NULL,
+    messages      BIGINT NOT NULL
+);
+CREATE INDEX rollups_by_segment ON rollups (segment);
+CREATE INDEX rollups_by_unit ON rollups (business_unit, at);
+CREATE INDEX rollups_open ON rollups (business_unit, at) WHERE is_open;
+
+-- A segment that may be written to until a time, and must be counted again after it.
+CREATE TABLE rollup_notices (
+    segment BIGINT NOT NULL,
+    until   BIGINT NOT NULL,
+    PRIMARY KEY (segment, until)
+);
 
 CREATE TABLE receipts (
     id                  TEXT COLLATE "C" PRIMARY KEY,
@@ -402,6 +428,7 @@ CREATE TABLE reminders (
 CREATE INDEX reminders_by_entity ON reminders (entity);
 CREATE INDEX reminders_by_time ON reminders (due_at, id);
 CREATE INDEX reminders_open ON reminders (due_at, id) WHERE is_open;
+CREATE INDEX reminders_failed ON reminders (due_at, id) WHERE status = 'failed';
 
 CREATE TABLE subscriptions (
     id            TEXT COLLATE "C" PRIMARY KEY,
@@ -420,3 +447,24 @@ CREATE TABLE report_runs (
 );
 CREATE INDEX runs_by_subscription ON report_runs (subscription, due_at, id);
 CREATE INDEX runs_by_status ON report_runs (status, due_at, id);
+
+CREATE TABLE users (
+    email         TEXT COLLATE "C" PRIMARY KEY,
+    password_hash TEXT NOT NULL, -- bcrypt
+    subject       TEXT NOT NULL, -- at the identity provider
+    body          TEXT NOT NULL -- JSON
+);
+
+CREATE TABLE tickets (
+    id         TEXT COLLATE "C" PRIMARY KEY,
+    email      TEXT COLLATE "C" NOT NULL,
+    note       TEXT NOT NULL,
+    expires_at BIGINT NOT NULL
+);
+
+CREATE TABLE audit_log (
+    id            TEXT COLLATE "C" PRIMARY KEY,
+    business_unit TEXT COLLATE "C" NOT NULL,
+    body          TEXT NOT NULL -- JSON
+);
+CREATE INDEX audit_by_unit ON audit_log (business_unit, id);

@@ -158,6 +158,7 @@ CREATE TABLE notifications (
     business_unit TEXT NOT NULL,
     type          TEXT NOT NULL,
     source        TEXT NOT NULL,
+    cause         TEXT NOT NULL,
     input_hash    TEXT NOT NULL,
     sensitive     BOOLEAN NOT NULL,
     lane          BIGINT NOT NULL,
@@ -171,6 +172,8 @@ CREATE TABLE notifications (
     request       TEXT -- JSON, until the notification is planned or skipped
 );
 CREATE INDEX notifications_unplanned ON notifications (created_at) WHERE request IS NOT NULL;
+CREATE INDEX notifications_unsent ON notifications (business_unit, created_at, id) WHERE reason <> '';
+CREATE INDEX notifications_unsent_by_source ON notifications (source, business_unit, created_at, id) WHERE reason <> '';
 
 -- Rows lie in the order of insertion. An id begins with its notification or campaign and its chunk, so its index serves both.
 -- No indexed column changes on the way from created to sent, which keeps claims and results cheap.
@@ -212,6 +215,29 @@ CREATE INDEX messages_by_exception ON messages (exception) WHERE exception IS NO
 -- These are cut into segments of 4,096 messages: a write stays within the last, and a look-up probes each.
 CREATE INDEX messages_by_recipient ON messages (seq >> 12, recipient);
 CREATE INDEX messages_by_address ON messages (seq >> 12, lower(address));
+
+-- The messages of one segment of 4,096, as last counted from their rows.
+CREATE TABLE rollups (
+    segment       BIGINT NOT NULL,
+    business_unit TEXT NOT NULL,
+    at            BIGINT NOT NULL, -- the quarter of an hour in which they were created
+    topic         TEXT NOT NULL, -- the type, or the campaign
+    channel       TEXT NOT NULL,
+    status        TEXT NOT NULL,
+    reason        TEXT NOT NULL,
+    is_open       BOOLEAN NOT NULL,
+    messages      BIGINT NOT NULL
+);
+CREATE INDEX rollups_by_segment ON rollups (segment);
+CREATE INDEX rollups_by_unit ON rollups (business_unit, at);
+CREATE INDEX rollups_open ON rollups (business_unit, at) WHERE is_open;
+
+-- A segment that may be written to until a time, and must be counted again after it.
+CREATE TABLE rollup_notices (
+    segment BIGINT NOT NULL,
+    until   BIGINT NOT NULL,
+    PRIMARY KEY (segment, until)
+) WITHOUT ROWID;
 
 CREATE TABLE receipts (
     id                  TEXT PRIMARY KEY,
@@ -406,6 +432,7 @@ CREATE TABLE reminders (
 CREATE INDEX reminders_by_entity ON reminders (entity);
 CREATE INDEX reminders_by_time ON reminders (due_at, id);
 CREATE INDEX reminders_open ON reminders (due_at, id) WHERE is_open;
+CREATE INDEX reminders_failed ON reminders (due_at, id) WHERE status = 'failed';
 
 CREATE TABLE subscriptions (
     id            TEXT PRIMARY KEY,
@@ -424,3 +451,24 @@ CREATE TABLE report_runs (
 );
 CREATE INDEX runs_by_subscription ON report_runs (subscription, due_at, id);
 CREATE INDEX runs_by_status ON report_runs (status, due_at, id);
+
+CREATE TABLE users (
+    email         TEXT PRIMARY KEY,
+    password_hash TEXT NOT NULL, -- bcrypt
+    subject       TEXT NOT NULL, -- at the identity provider
+    body          TEXT NOT NULL -- JSON
+);
+
+CREATE TABLE tickets (
+    id         TEXT PRIMARY KEY,
+    email      TEXT NOT NULL,
+    note       TEXT NOT NULL,
+    expires_at BIGINT NOT NULL
+);
+
+CREATE TABLE audit_log (
+    id            TEXT PRIMARY KEY,
+    business_unit TEXT NOT NULL,
+    body          TEXT NOT NULL -- JSON
+);
+CREATE INDEX audit_by_unit ON audit_log (business_unit, id);

@@ -1,0 +1,30 @@
+package app
+
+import (
+	"net/http"
+
+	"github.com/tidings/tidings/internal/consent"
+	"github.com/tidings/tidings/internal/console"
+	"github.com/tidings/tidings/internal/preferences"
+	"github.com/tidings/tidings/internal/provider/oidc"
+	"github.com/tidings/tidings/internal/widget"
+)
+
+// wirePages adds what people open in a browser.
+func (a *App) wirePages(o Options, usesPreview bool) {
+	options := console.Options{PublicURL: o.PublicURL, UsesPreview: usesPreview, CatalogFolder: o.CatalogFolder}
+	if p := o.Console.OIDC; p != nil {
+		options.IdentityName, options.Identity = p.Name, &oidc.Client{
+			Issuer: p.Issuer, ID: p.ClientID, Secret: p.ClientSecret, TrustEmail: p.TrustEmail, RedirectURL: o.PublicURL + console.ReturnPath,
+		}
+	}
+	a.Console = console.New(&a.Services, options)
+	hosted := &preferences.Page{Consent: a.Consent, Refresh: a.Refresh, Log: o.Log}
+	a.Pages = map[string]http.Handler{
+		"GET " + consent.PagePath + "{token...}":  hosted,
+		"POST " + consent.PagePath + "{token...}": hosted,
+		"GET " + widget.Path:                      widget.Files(o.Inbox.AllowedOrigins),
+		"GET /{$}":                                http.RedirectHandler(console.Path+"/", http.StatusFound),
+		console.Path + "/":                        a.Console,
+	}
+}

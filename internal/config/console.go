@@ -1,0 +1,25 @@
+package config
+
+import "cmp"
+
+// Console says how people sign in, beside their passwords.
+type Console struct {
+	OIDC *OIDC `json:"oidc"`
+}
+
+// OIDC is an OpenID Connect provider.
+type OIDC struct {
+	Name         string `json:"name" maxLength:"60"`
+	Issuer       string `json:"issuer" required:"true"`
+	ClientID     string `json:"clientId" required:"true"`
+	ClientSecret string `json:"clientSecret"`
+	TrustEmail   bool   `json:"trustEmail"`
+}
+
+func (c *Console) complete() error {
+	if c.OIDC == nil {
+		return nil
+	}
+	c.OIDC.Name = cmp.Or(c.OIDC.Name, "single sign-on")
+	return checkURL("oidc.issuer", new(c.OIDC.Issuer), "https://login.example.com") // a copy, as a last slash is part of an issuer's name
+}

@@ -1,0 +1,101 @@
+package console
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/tidings/tidings/internal/directory"
+	"github.com/tidings/tidings/internal/login"
+	"github.com/tidings/tidings/internal/page"
+	"github.com/tidings/tidings/internal/problem"
+)
+
+const pickerPageSize = 25
+
+// choosing is what people are being chosen for.
+type choosing struct {
+	forWhat, back string
+	// kinds are those that may be chosen. Unless they are all, the first is shown first.
+	kinds   []option
+	present []directory.Ref
+	// add is given nobody who is present, and nobody twice.
+	add func([]*directory.Recipient) error
+}
+
+// picker serves the pages of one search. The selection travels in their form, and the search in their URL,
+// so a new search begins with nobody, on page 1.
+func (s *Console) picker(path string, open func(context.Context, *call) (*choosing, error)) {
+	serve := func(ctx context.Context, c *call) (answer, error) {
+		target, err := open(ctx, c)
+		if err != nil {
+			return nil, err
+		}
+		selection := target.selectionOf(c.form)
+		if c.form.get("go") == "add" && c.form.problem == nil {
+			return c.addSelection(ctx, target, selection)
+		}
+		return c.showPicker(ctx, target, selection)
+	}
+	s.form(path, login.Operator, serve, serve)
+}
+
+// selectionOf is the union of the other pages' choices and this page's boxes.
+func (t *choosing) selectionOf(f form) map[directory.Ref]bool {
+	selection := map[directory.Ref]bool{}
+	for _, text := range append(strings.Split(f.get("elsewhere"), "\n"), f.values["pick"]...) {
+		if ref, ok := directory.ParseRef(text); ok {
+			selection[ref] = true
+		}
+	}
+	for _, ref := range t.present {
+		delete(selection, ref)
+	}
+	return selection
+}
+
+func (c *call) addSelection(ctx context.Context, target *choosing, selection map[directory.Ref]bool) (answer, error) {
+	chosen, err := c.Directory.Among(ctx, c.who, slices.SortedFunc(maps.Keys(selection), directory.Ref.Compare))
+	if err != nil || len(chosen) == 0 {
+		return nil, cmp.Or[error](err, problem.Invalid("", "tick at least one person"))
+	}
+	return changed(target.back, "Added "+people(len(chosen)), target.forWhat), target.add(chosen)
+}
+
+type picking struct {
+	*choosing
+	page.Of[*directory.Recipient]
+	groups    []option
+	selection map[directory.Ref]bool
+	// elsewhere is the part of the selection that is not on this page.
+	elsewhere []string
+	// trail has the cursor of each page after the first, up to this one.
+	trail []string
+}
+
+func (c *call) showPicker(ctx context.Context, target *choosing, selection map[directory.Ref]bool) (answer, error) {
+	v := picking{choosing: target, selection: selection, trail: strings.Fields(c.form.get("trail"))}
+	if c.form.get("go") == "next" {
+		v.trail = append(v.trail, c.form.get("next"))
+	} else if c.form.get("go") == "previous" && len(v.trail) > 0 {
+		v.trail = v.trail[:len(v.trail)-1]
+	}
+	if len(target.kinds) < len(kindOptions) && c.query.Get("kind") == "" {
+		c.query.Set("kind", target.kinds[0].value)
+	}
+	p := page.Request{Limit: pickerPageSize}
+	if len(v.trail) > 0 {
+		p.Cursor = v.trail[len(v.trail)-1]
+	}
+	var listErr, err error
+	v.Of, listErr = c.findPeople(ctx, p)
+	for ref := range selection {
+		if !slices.ContainsFunc(v.Items, func(r *directory.Recipient) bool { return r.Ref() == ref }) {
+			v.elsewhere = append(v.elsewhere, ref.String())
+		}
+	}
+	v.groups, err = c.groupOptions(ctx)
+	return view{"Choose people", c.pickerPage(v)}, cmp.Or(listErr, err)
+}

@@ -1,0 +1,75 @@
+package console
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"maps"
+	"strings"
+
+	"github.com/tidings/tidings/internal/catalog"
+	"github.com/tidings/tidings/internal/notify"
+	"github.com/tidings/tidings/internal/problem"
+)
+
+// The editor of texts serves campaigns and templates. A channel has one box for its body, named after Markdown,
+// and a choice of what the box holds.
+
+// fillTexts offers one language's texts to the editor.
+func (c *call) fillTexts(texts catalog.Channels) {
+	c.fill(catalog.Templates{Channels: texts})
+	c.form.offer("channels", mapped(texts.List(), func(channel catalog.Channel) string { return string(channel) })...)
+	for _, channel := range []string{"channels.email", "channels.inApp"} {
+		if html := c.form.get(channel + ".html"); html != "" {
+			c.form.offer(channel+".markdown", html)
+			c.form.offer(channel+".format", "html")
+		}
+	}
+}
+
+// readTexts returns the channels that are ticked.
+func (c *call) readTexts() (catalog.Channels, error) {
+	values := maps.Clone(c.form.values)
+	for _, channel := range []string{"channels.email", "channels.inApp"} {
+		if values.Get(channel+".format") == "html" {
+			values[channel+".html"], values[channel+".markdown"] = values[channel+".markdown"], nil
+		}
+	}
+	for _, o := range channelOptions {
+		prefix := "channels." + o.value + "."
+		first := prefix + map[string]string{"email": "subject", "sms": "text", "inApp": "title"}[o.value]
+		if !c.form.has("channels", o.value) {
+			maps.DeleteFunc(values, func(name string, _ []string) bool { return strings.HasPrefix(name, prefix) })
+		} else if strings.TrimSpace(values.Get(first)) == "" {
+			return catalog.Channels{}, problem.Invalid(first, "is required")
+		}
+	}
+	if len(values["channels"]) == 0 {
+		return catalog.Channels{}, problem.Invalid("channels", "choose at least one channel")
+	}
+	var texts struct {
+		Channels catalog.Channels `json:"channels"`
+	}
+	err := c.read(values, &texts)
+	return texts.Channels, err
+}
+
+// preview renders what is in the editor, as far as it has been written.
+func (c *call) preview(ctx context.Context, sketch notify.Sketch, wrong error) (answer, error) {
+	for _, first := range []string{"channels.email.subject", "channels.email.markdown", "channels.sms.text", "channels.inApp.title"} {
+		if strings.TrimSpace(c.form.get(first)) == "" && (first != "channels.email.markdown" || c.form.get("channels.email.text") == "") {
+			c.form.values.Set(first, "...")
+		}
+	}
+	texts, err := c.readTexts()
+	var forecasts []notify.Forecast
+	if err = cmp.Or(wrong, err); err == nil {
+		sketch.BusinessUnit, sketch.Type.Channels = c.unit.ID, texts
+		forecasts, err = c.Notifications.Render(ctx, c.who, sketch)
+	}
+	if p, theirs := errors.AsType[*problem.Error](err); theirs {
+		place := strings.NewReplacer("channels.email.", "Email ", "channels.sms.", "SMS ", "channels.inApp.", "In-app ", "channels", "").Replace(p.Field)
+		return view{body: previews("", nil, sentence(p.At(place).Error()))}, nil
+	}
+	return view{body: previews(sketch.Target.Name, forecasts, "")}, err
+}

@@ -1,0 +1,121 @@
+package console
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/tidings/tidings/internal/catalog"
+	"github.com/tidings/tidings/internal/delivery"
+	"github.com/tidings/tidings/internal/notify"
+	"github.com/tidings/tidings/internal/page"
+	"github.com/tidings/tidings/internal/problem"
+)
+
+// moment is one step of a message's story.
+type moment struct {
+	at                      time.Time
+	title, detail, tone, to string
+}
+
+func showMessage(ctx context.Context, c *call) (answer, error) {
+	trace, err := c.Messages.Trace(ctx, c.who, c.id())
+	if err != nil {
+		return nil, err
+	}
+	list, nameErr := c.named(ctx, page.All([]*delivery.Message{&trace.Message}))
+	origin, err := c.originOf(ctx, trace)
+	return view{"Message", c.messagePage(trace, list, append(origin, c.momentsOf(trace)...))}, cmp.Or(nameErr, err)
+}
+
+// originOf tells what came before a message was made.
+func (c *call) originOf(ctx context.Context, t *delivery.Trace) ([]moment, error) {
+	if t.Campaign != "" {
+		campaign, err := c.Campaigns.Get(ctx, c.who, t.Campaign)
+		if err != nil {
+			return nil, err
+		}
+		return []moment{{at: campaign.StartedAt, title: "The campaign began", detail: campaign.Name, to: c.url("/campaigns/" + t.Campaign)}}, nil
+	}
+	n, err := c.Notifications.Header(ctx, c.who, t.Notification)
+	if problem.Is(err, problem.CodeNotFound) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	accepted := moment{at: n.CreatedAt, title: "The notification was accepted", to: c.url("/messages", "notification", n.ID)}
+	if !n.SendAt.IsZero() {
+		accepted.detail = "To go at " + c.clock(n.SendAt)
+	}
+	cause, err := c.causeOf(ctx, n)
+	if problem.Is(err, problem.CodeNotFound) || n.Cause.ID == "" {
+		return []moment{accepted}, nil
+	}
+	return []moment{cause, accepted}, err
+}
+
+func (c *call) causeOf(ctx context.Context, n notify.Summary) (moment, error) {
+	switch n.Cause.Type {
+	case notify.CauseEvent:
+		e, err := c.Events.Get(ctx, c.who, "", n.Cause.ID)
+		if err != nil {
+			return moment{}, err
+		}
+		entity := e.EntityType + ":" + e.EntityID
+		return moment{at: e.OccurredAt, title: "The event happened", detail: listed(entity, e.EventType), to: c.url("/events", "entity", entity)}, nil
+	case notify.CauseReminder:
+		r, err := c.Reminders.Get(ctx, c.who, n.Cause.ID)
+		if err != nil {
+			return moment{}, err
+		}
+		entity := r.Key.Type + ":" + r.Key.ID
+		return moment{at: r.DueAt, title: "The reminder fell due", detail: listed(entity, offsetOf(r)), to: c.url("/events", "entity", entity)}, nil
+	case notify.CauseReportRun:
+		run, err := c.Reports.GetRun(ctx, c.who, n.Cause.ID)
+		if err != nil {
+			return moment{}, err
+		}
+		return moment{at: run.DueAt, title: "The report was run", detail: run.Name, to: c.url("/reports/runs")}, nil
+	}
+	return moment{}, nil
+}
+
+var attemptWords = map[delivery.Outcome]moment{
+	"":                   {title: "Being handed to %s", tone: "info"},
+	delivery.Accepted:    {title: "Accepted by %s", tone: "info"},
+	delivery.Deferred:    {title: "Refused for now by %s", tone: "warn"},
+	delivery.Rejected:    {title: "Refused by %s", tone: "bad"},
+	delivery.Unavailable: {title: "Could not reach %s", tone: "warn"},
+	delivery.Unknown:     {title: "No clear answer from %s", tone: "warn"},
+}
+
+func (c *call) momentsOf(t *delivery.Trace) []moment {
+	var later []moment
+	for _, a := range t.Attempts {
+		words := attemptWords[a.Outcome]
+		later = append(later, moment{at: a.StartedAt, title: fmt.Sprintf(words.title, a.Provider), detail: a.Detail, tone: words.tone})
+	}
+	for _, r := range t.Receipts {
+		tone := either(r.Progress == delivery.Undelivered, "bad", tones[string(r.Progress)])
+		later = append(later, moment{at: r.At, title: r.Provider + " reported: " + r.Event, detail: r.Detail, tone: tone})
+	}
+	switch {
+	case t.Channel == catalog.InApp && t.Status == delivery.Delivered:
+		later = append(later, moment{at: t.UpdatedAt, title: "Put in the inbox", tone: "good"})
+	case t.Reason != "" && (len(t.Attempts) == 0 || t.Reason == delivery.ReasonOperator || t.Status == delivery.Skipped || t.Status == delivery.Cancelled):
+		later = append(later, moment{at: t.UpdatedAt, title: labelOf(statusOptions, t.Status), detail: reasonOf(t.Reason).short, tone: tones[string(t.Status)]})
+	}
+	if s := t.Inbox; s != nil {
+		later = append(later, moment{at: s.ReadAt, title: "Read", tone: "good"}, moment{at: s.SavedAt, title: "Saved"},
+			moment{at: s.ArchivedAt, title: "Archived"}, moment{at: s.RepliedAt, title: "Answered", detail: s.Reply, tone: "good"})
+	}
+	if t.Status.Pending() {
+		later = append(later, moment{at: t.DueAt, title: either(t.Status == delivery.Sending, "To be checked", "To be tried again")})
+	}
+	later = slices.DeleteFunc(later, func(m moment) bool { return m.at.IsZero() })
+	// A provider's times are whole seconds, and so may seem to come before the attempt that they follow.
+	slices.SortStableFunc(later, func(a, b moment) int { return a.at.Truncate(time.Second).Compare(b.at.Truncate(time.Second)) })
+	return append([]moment{{at: t.CreatedAt, title: "The message was made", detail: listed(t.Template, t.Locale)}}, later...)
+}

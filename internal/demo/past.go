@@ -1,0 +1,126 @@
+package demo
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"time"
+
+	"github.com/tidings/tidings/internal/catalog"
+	"github.com/tidings/tidings/internal/content"
+	"github.com/tidings/tidings/internal/delivery"
+	"github.com/tidings/tidings/internal/face"
+	"github.com/tidings/tidings/internal/input"
+	"github.com/tidings/tidings/internal/key"
+	"github.com/tidings/tidings/internal/notify"
+)
+
+// past invents a month of messages, with fates that the preview provider never gives. It writes them straight to the stores.
+type past struct {
+	*face.Services
+	town
+	families []family
+	chance   *rand.Rand
+}
+
+const inventedProvider = "invented"
+
+func (p *past) write(ctx context.Context) error {
+	for daysAgo := 29; daysAgo > 0; daysAgo-- {
+		at := delivery.Now().AddDate(0, 0, -daysAgo).Add(-time.Duration(p.chance.IntN(7200)) * time.Second)
+		var notes, invoices []notify.Entry
+		for i, f := range p.families {
+			if day := at.Weekday(); day != time.Saturday && day != time.Sunday && p.chance.IntN(100) < 18+5*int(day) {
+				notes = append(notes, notify.Entry{ID: f.parent.ID, Data: input.Object{"child": f.childName, "item": pick(p.things, daysAgo+i%2)}})
+			}
+			if i%7 == daysAgo%7 && daysAgo <= 7*(1+i%4) && daysAgo > 7*(i%4) {
+				number, invoice := p.invoice(i, at.AddDate(0, 0, 30))
+				invoices = append(invoices, notify.Entry{ID: f.parent.ID, Source: content.Source{Type: "invoice", ID: number}, Data: invoice})
+			}
+		}
+		if err := cmp.Or(p.notify(ctx, "invoice-issued", at.Add(-time.Hour), invoices), p.notify(ctx, "bring-tomorrow", at, notes)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (p *past) invoice(family int, due time.Time) (id string, data input.Object) {
+	id = fmt.Sprint(p.firstID + 4000 + family)
+	return id, input.Object{
+		"number": "INV-" + id, "total": p.fee, "currency": p.currency, "dueOn": due.Format(time.DateOnly), "url": "https://example.com/invoices/" + id,
+		"accountId": p.families[family].parent.ID, "status": "open",
+	}
+}
+
+func (p *past) notify(ctx context.Context, typeKey string, at time.Time, entries []notify.Entry) error {
+	pipeline, chunk := p.Notifications, &content.Chunk{}
+	t, err := p.Catalog.Type(ctx, typeKey)
+	if err != nil || entries == nil {
+		return err
+	}
+	var errs [4]error
+	chunk.Plan, errs[0] = pipeline.PlanFor(ctx, p.unit, "")
+	chunk.Plan.Notification, chunk.Plan.FrozenAt = key.New(), at
+	chunk.Plan.Templates, errs[1] = p.Catalog.Pin(ctx, p.unit, t)
+	chunk.Targets, errs[2] = pipeline.Targets(ctx, &chunk.Plan, content.Source{}, entries)
+	errs[3] = pipeline.FindOwners(ctx, p.unit, chunk.Targets)
+	composer, err := pipeline.Content.Composer(ctx, p.Catalog, chunk)
+	if err = cmp.Or(cmp.Or(errs[:]...), err); err != nil {
+		return err
+	}
+	messages := notify.MessagesOf(composer)
+	var receipts []delivery.Receipt
+	var texts []delivery.SMS
+	for _, m := range messages {
+		m.CreatedAt = at
+		receipts = append(receipts, p.settle(m)...)
+		if sent, _ := composer.Render(m.Position, m.Channel); sent.SMS != nil && m.ProviderMessageID != "" {
+			texts = append(texts, delivery.SMS{
+				ID: key.New(), AcceptedAt: at, BusinessUnit: p.unit, Message: m.ID, Claim: m.Attempts[0].Claim, Type: typeKey, Address: m.Address, Provider: m.Provider,
+				ProviderMessageID: m.ProviderMessageID, Bill: delivery.Bill{Segments: sent.SMS.Segments, Price: 0.008 * float64(sent.SMS.Segments), Currency: "USD"},
+			})
+		}
+	}
+	_, errs[0] = pipeline.Content.Freeze(ctx, []*content.Chunk{chunk})
+	pipeline.Content.Release(chunk.ID())
+	_, errs[1] = pipeline.Messages.Ensure(ctx, messages)
+	_, errs[2] = pipeline.Store.Ensure(ctx, &notify.Notification{
+		ID: chunk.Plan.Notification, BusinessUnit: p.unit, Type: typeKey, CreatedAt: at, Progress: notify.Progress{Phase: notify.Planned, Chunks: 1, Messages: len(messages)},
+	})
+	return cmp.Or(cmp.Or(errs[:]...), p.Messages.Receipts.Add(ctx, receipts), p.Ledger.Store.Ensure(ctx, texts))
+}
+
+// settle gives a message its fate, and returns the receipts that tell of it.
+func (p *past) settle(m *delivery.Message) (receipts []delivery.Receipt) {
+	if m.Status, m.UpdatedAt = delivery.Delivered, m.CreatedAt; m.Channel == catalog.InApp {
+		return nil
+	}
+	attempt := delivery.Attempt{Claim: key.New(), Provider: inventedProvider, StartedAt: m.CreatedAt.Add(time.Second), Outcome: delivery.Accepted}
+	report := func(progress delivery.Progress, after time.Duration, detail string) {
+		attempt.Progress = progress
+		receipts = append(receipts, delivery.Receipt{
+			ID: key.New(), Message: m.ID, Claim: attempt.Claim, Provider: inventedProvider, Event: string(progress), Progress: progress, Detail: detail,
+			At: m.CreatedAt.Add(after), ReceivedAt: m.CreatedAt.Add(after),
+		})
+	}
+	m.Provider, m.ProviderMessageID = inventedProvider, key.New()
+	switch luck := p.chance.IntN(1000); {
+	case luck < 3:
+		m.Status, m.Reason, m.ProviderMessageID, m.Unknowns = delivery.Uncertain, delivery.ReasonOutcomeUnknown, "", 1
+		attempt.Outcome, attempt.Detail = delivery.Unknown, "the connection broke before the answer"
+	case luck < 25:
+		m.Status, m.Reason, m.Detail = delivery.Failed, delivery.ReasonUndelivered, "the recipient could not be reached"
+		report(delivery.Undelivered, time.Minute, m.Detail)
+	case luck < 120:
+		m.Status = delivery.Sent
+	default:
+		if report(delivery.Arrived, 4*time.Second, ""); m.Channel == catalog.Email && luck > 450 {
+			m.Status = delivery.Opened
+			report(delivery.Seen, time.Duration(luck)*9*time.Second, "")
+		}
+	}
+	m.Attempts = []delivery.Attempt{attempt}
+	return receipts
+}

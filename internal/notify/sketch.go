@@ -1,0 +1,48 @@
+package notify
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+
+	"github.com/tidings/tidings/internal/access"
+	"github.com/tidings/tidings/internal/catalog"
+	"github.com/tidings/tidings/internal/content"
+	"github.com/tidings/tidings/internal/delivery"
+	"github.com/tidings/tidings/internal/directory"
+	"github.com/tidings/tidings/internal/input"
+)
+
+// Sketch is texts that are being written, and whom and what to try them on.
+type Sketch struct {
+	BusinessUnit, Site string
+	Type               catalog.Type
+	Target             content.Target
+	// Data also stands for the entity, and its key reminder for the reminder.
+	Data input.Object
+}
+
+// Render says how a sketch reads on each of its channels, whatever would keep it from being sent. It stores nothing.
+func (p *Pipeline) Render(ctx context.Context, who access.Principal, s Sketch) ([]Forecast, error) {
+	unit, err := directory.New(p.People).UnitNamed(ctx, who, s.BusinessUnit)
+	if err = cmp.Or(err, p.Catalog.CheckLoose(ctx, unit, &s.Type.Templates)); err != nil {
+		return nil, err
+	}
+	plan, planErr := p.PlanFor(ctx, unit, s.Site)
+	plan.Data, plan.Entity = s.Data, s.Data
+	plan.Reminder, _ = s.Data["reminder"].(map[string]any)
+	if plan.Templates, err = p.Catalog.PinLoose(ctx, unit, &s.Type.Templates); cmp.Or(planErr, err) != nil {
+		return nil, cmp.Or(planErr, err)
+	}
+	texts, _ := json.Marshal(s.Type) // decoded input always encodes
+	kit, err := p.Catalog.LooseKit(ctx, unit, "sketch", texts, plan.Templates)
+	if err != nil {
+		return nil, err
+	}
+	composer := p.Content.ComposerWith(kit, &content.Chunk{Plan: plan, Targets: []content.Target{s.Target}})
+	var forecasts []Forecast
+	for _, m := range MessagesOf(composer) {
+		forecasts = append(forecasts, forecastOf(composer, &delivery.Candidate{Message: m}))
+	}
+	return forecasts, nil
+}

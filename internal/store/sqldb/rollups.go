@@ -1,0 +1,181 @@
+package sqldb
+
+import (
+	"cmp"
+	"context"
+	"database/sql"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/tidings/tidings/internal/delivery"
+	"github.com/tidings/tidings/internal/work"
+)
+
+// Messages are counted a segment at a time, from their rows. A writer leaves a notice that it may be writing to a segment
+// until a moment from now, so a thousand writes cost one notice. Once a notice has run out, its segment is counted again.
+const (
+	segmentBits = 12
+	noticeLife  = 3 * time.Second
+	// noticeMargin is how much of a notice's life is left when it is renewed. It covers a commit, and clocks that differ.
+	noticeMargin = 2 * time.Second
+	// busyRecount is how often a segment is counted that is never left alone.
+	busyRecount = 30 * time.Second
+	// countedLive is how many of the segments with a notice a reader counts for itself.
+	countedLive = 4
+)
+
+// notices is what this process has announced.
+type notices struct {
+	mu    sync.Mutex
+	until map[int64]time.Time
+	given chan struct{}
+}
+
+// giveNotice sees that the segments of stored messages have one.
+func (db *DB) giveNotice(ctx context.Context, messages []*delivery.Message) error {
+	var statements []*statement
+	n, now := &db.notices, time.Now()
+	n.mu.Lock()
+	for _, m := range messages {
+		if seq, _ := parseETag(m.ETag); seq > 0 && n.until[seq>>segmentBits].Sub(now) < noticeMargin {
+			maps.DeleteFunc(n.until, func(_ int64, until time.Time) bool { return until.Before(now) })
+			n.until[seq>>segmentBits] = now.Add(noticeLife)
+			statements = append(statements, db.statement(`INSERT INTO rollup_notices VALUES (?, ?) ON CONFLICT DO NOTHING`, seq>>segmentBits, millis(now.Add(noticeLife))))
+		}
+	}
+	n.mu.Unlock()
+	if statements == nil {
+		return nil
+	}
+	err := db.exec(ctx, statements...)
+	if err != nil {
+		n.mu.Lock()
+		defer n.mu.Unlock()
+		clear(n.until)
+	}
+	select {
+	case n.given <- struct{}{}:
+	default:
+	}
+	return err
+}
+
+type rollupStore struct{ db *DB }
+
+// Rollups returns the counts of the messages in the database.
+func (db *DB) Rollups() delivery.RollupStore { return rollupStore{db} }
+
+// segmentRollup also has what a search narrows by. Topic is the type or the campaign.
+type segmentRollup struct {
+	delivery.Rollup
+	unit, topic string
+}
+
+func (r segmentRollup) isOpen() bool { return r.Status.Pending() || r.Status == delivery.Uncertain }
+
+func (s rollupStore) count(ctx context.Context, segment int64) ([]segmentRollup, error) {
+	span := delivery.RollupSpan.Milliseconds()
+	return selectAll(ctx, s.db, func(rows *sql.Rows) (r segmentRollup, err error) {
+		err = rows.Scan(timeColumn{&r.At}, &r.Channel, &r.Status, &r.Reason, &r.unit, &r.topic, &r.Messages)
+		return r, err
+	}, `SELECT created_at - created_at % ?, channel, status, reason, business_unit, CASE type WHEN '' THEN substr(id, 1, 28) ELSE type END, count(*)
+		FROM messages WHERE seq >= ? AND seq < ? GROUP BY 1, 2, 3, 4, 5, 6`, span, segment<<segmentBits, (segment+1)<<segmentBits)
+}
+
+func (s rollupStore) Rollups(ctx context.Context, unit string, since time.Time) ([]delivery.Rollup, error) {
+	live, err := selectAll(ctx, s.db, scanValue[int64], `SELECT DISTINCT segment FROM rollup_notices ORDER BY segment DESC LIMIT ?`, countedLive)
+	var all []delivery.Rollup
+	conditions, args := equalTo("business_unit", unit)
+	for _, segment := range live {
+		counted, countErr := s.count(ctx, segment)
+		for _, r := range counted {
+			if (unit == "" || r.unit == unit) && (r.isOpen() || !r.At.Before(since)) {
+				all = append(all, r.Rollup)
+			}
+		}
+		conditions, args, err = append(conditions, "segment <> ?"), append(args, segment), cmp.Or(err, countErr)
+	}
+	for _, period := range []string{"at >= ?", "at < ? AND is_open"} {
+		stored, storedErr := selectAll(ctx, s.db, func(rows *sql.Rows) (r delivery.Rollup, err error) {
+			err = rows.Scan(timeColumn{&r.At}, &r.Channel, &r.Status, &r.Reason, &r.Messages)
+			return r, err
+		}, `SELECT at, channel, status, reason, CAST(sum(messages) AS BIGINT) FROM rollups`+where(append(conditions, period))+` GROUP BY 1, 2, 3, 4`,
+			append(args, millis(since))...)
+		all, err = append(all, stored...), cmp.Or(err, storedErr)
+	}
+	return all, err
+}
+
+func (s rollupStore) RollUp(ctx context.Context, failed func(error)) {
+	for ctx.Err() == nil {
+		more, err := s.rollUpDue(ctx)
+		if err != nil && ctx.Err() == nil {
+			failed(err)
+			work.Pause(ctx, busyRecount)
+		} else if !more {
+			select {
+			case <-s.db.notices.given:
+			case <-ctx.Done():
+			}
+		}
+		work.Pause(ctx, time.Second)
+	}
+}
+
+// rollUpDue reports whether it saw any notice.
+func (s rollupStore) rollUpDue(ctx context.Context) (bool, error) {
+	type noticed struct {
+		segment     int64
+		first, last time.Time
+	}
+	all, err := selectAll(ctx, s.db, func(rows *sql.Rows) (n noticed, err error) {
+		err = rows.Scan(&n.segment, timeColumn{&n.first}, timeColumn{&n.last})
+		return n, err
+	}, `SELECT segment, min(until), max(until) FROM rollup_notices GROUP BY segment`)
+	for _, n := range all {
+		if started := time.Now(); err == nil && (n.last.Before(started) || started.Sub(n.first) > busyRecount) {
+			err = cmp.Or(ctx.Err(), s.recount(ctx, n.segment))
+			work.Pause(ctx, time.Since(started))
+		}
+	}
+	return len(all) > 0, err
+}
+
+var insertRollup = &rowQuery{text: `INSERT INTO rollups VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)`}
+
+func (s rollupStore) recount(ctx context.Context, segment int64) error {
+	started := time.Now()
+	counted, err := s.count(ctx, segment)
+	if err != nil {
+		return err
+	}
+	rows := make([]*statement, len(counted))
+	for i, r := range counted {
+		rows[i] = s.db.row(insertRollup, segment, r.unit, millis(r.At), r.topic, string(r.Channel), string(r.Status), r.Reason, r.isOpen(), r.Messages)
+	}
+	return s.db.change(ctx, func(t *transaction) {
+		// A process that counted later has taken these notices, and its count stands.
+		if t.unseen = true; t.exec(`DELETE FROM rollup_notices WHERE segment = ? AND until <= ?`, segment, millis(started)) {
+			t.exec(`DELETE FROM rollups WHERE segment = ?`, segment)
+			t.execRows(rows)
+		}
+	})
+}
+
+// segmentsWith returns those that may hold a match, the latest first.
+func (s rollupStore) segmentsWith(ctx context.Context, f delivery.Filter) ([]int64, error) {
+	conditions, args := equalTo("business_unit", f.BusinessUnit, "topic", cmp.Or(f.Campaign, f.Type),
+		"channel", string(f.Channel), "status", string(f.Status), "reason", f.Reason)
+	if !f.From.IsZero() {
+		conditions, args = append(conditions, "at > ?"), append(args, millis(f.From.Add(-delivery.RollupSpan)))
+	}
+	if !f.To.IsZero() {
+		conditions, args = append(conditions, "at < ?"), append(args, millis(f.To))
+	}
+	segments, err := selectAll(ctx, s.db, scanValue[int64], `SELECT segment FROM rollup_notices UNION SELECT segment FROM rollups`+where(conditions), args...)
+	slices.Sort(segments)
+	slices.Reverse(segments)
+	return segments, err
+}
