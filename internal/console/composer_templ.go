@@ -149,7 +149,7 @@ func (c *call) composerPage(v composer) templ.Component {
 				}
 				ctx = templ.InitializeContext(ctx)
 				if len(v.Attachments) > 0 {
-					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 6, "<fieldset class=\"checks\"><legend>Tick a file to take it out</legend> ")
+					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 6, "<fieldset class=\"checks\"><legend>Strike a file out, and save, to remove it.</legend> ")
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
@@ -309,7 +309,7 @@ func (c *call) chosenPeople(chosen []option, total int) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 19, " chosen. Tick someone to take them out.</legend> ")
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 19, " chosen. Strike someone out, and save, to remove them.</legend> ")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -371,7 +371,7 @@ func (c *call) chosenPeople(chosen []option, total int) templ.Component {
 			}
 		}
 		if total > 5 {
-			templ_7745c5c3_Err = c.field(field{name: "removeAll", label: "Take them all out", kind: "checkbox"}).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = c.field(field{name: "removeAll", label: "Remove them all", kind: "checkbox"}).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -86,10 +86,9 @@ func (f *form) problemAt(at field) string {
 	if f.problem == nil || f.problem.Field == "" {
 		return ""
 	}
-	isWithin := func(path, parent string) bool {
-		return path == parent || strings.HasPrefix(path, parent+".") || strings.HasPrefix(path, parent+"[")
-	}
-	if f.blamed == nil && (isWithin(f.problem.Field, at.name) || isWithin(at.name, f.problem.Field) || f.problem.Field == at.alias) {
+	path, _, _ := strings.Cut(f.problem.Field, "[")
+	isOfItsJSON := at.kind == "code" && strings.HasPrefix(path, at.name+".")
+	if f.blamed == nil && (strings.HasPrefix(at.name+".", path+".") || path == at.alias || isOfItsJSON) {
 		f.blamed = &at
 	}
 	if f.blamed == nil || f.blamed.name != at.name {

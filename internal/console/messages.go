@@ -41,9 +41,9 @@ func (c *call) index() int {
 }
 
 func (c *call) messageTabs() []option {
-	tabs := optionsOf("/messages", "Messages", "/messages/unsent", "Skipped notifications", "/messages/holds", "Holds")
+	tabs := optionsOf("/messages", "Messages", "/messages/unsent", "Not sent", "/messages/holds", "Holds")
 	if c.options.UsesPreview && c.mayChange() {
-		tabs = append(tabs, option{"/messages/mailbox", "Preview mailbox"})
+		tabs = append(tabs, option{"/messages/mailbox", "Mailbox"})
 	}
 	return tabs
 }
@@ -162,7 +162,7 @@ func showMessages(ctx context.Context, c *call) (answer, error) {
 
 func showUnsent(ctx context.Context, c *call) (answer, error) {
 	unsent, err := c.Notifications.Unsent(ctx, c.who, notify.UnsentFilter{}, c.paging())
-	return view{"Skipped notifications", c.unsentPage(unsent)}, err
+	return view{"Not sent", c.unsentPage(unsent)}, err
 }
 
 func showMailbox(_ context.Context, c *call) (answer, error) {
@@ -229,7 +229,7 @@ func (c *call) filterWords() string {
 	var words []string
 	for _, name := range []string{"q", "recipient", "address", "source", "notification", "campaign", "status", "reason", "channel", "type", "provider", "from", "to"} {
 		if value := c.query.Get(name); value != "" {
-			words = append(words, either(name == "q", "", name+" ")+value)
+			words = append(words, either(name == "q", "", capital(name)+": ")+value)
 		}
 	}
 	return listed(append(words, either(c.seesAll(), "in all business units", ""))...)

@@ -146,7 +146,7 @@ func (c *call) peoplePage(found page.Of[*directory.Recipient], groups []option) 
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		templ_7745c5c3_Err = c.peopleHeading("Those whom "+c.unit.Name+" can write to.").Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = c.peopleHeading("Those whom this business unit can write to.").Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -33,11 +33,11 @@ var toggles = []toggle{
 		func(t catalog.TypeSettings) bool { return t.Enabled }, func(c *catalog.Change) **bool { return &c.Enabled },
 	},
 	{
-		"site", "Copy to the site",
+		"site", "Site copy",
 		func(t catalog.TypeSettings) bool { return t.CopySiteContact }, func(c *catalog.Change) **bool { return &c.CopySiteContact },
 	},
 	{
-		"unit", "Copy to the business unit",
+		"unit", "Unit copy",
 		func(t catalog.TypeSettings) bool { return t.CopyBusinessUnitContact }, func(c *catalog.Change) **bool { return &c.CopyBusinessUnitContact },
 	},
 }

@@ -96,7 +96,7 @@ func (c *call) settingsPage(groups []catalog.CategorySettings) templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		templ_7745c5c3_Err = heading("Notification settings", "Which notifications "+c.unit.Name+" sends, and whether the site's and the business unit's contacts get a copy.").Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = heading("Notification settings", "What this business unit sends, and whether the site's contact address and its own get a copy.").Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -445,7 +445,7 @@ func (c *call) subscribersPage(t *catalog.Current, all []catalog.Subscriber, nam
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}
-						templ_7745c5c3_Err = c.field(field{name: sitesField(s), label: either(len(sites) == 0, "All", "Only these, or with none ticked, all"), kind: "checks", options: sites}).Render(ctx, templ_7745c5c3_Buffer)
+						templ_7745c5c3_Err = c.field(field{name: sitesField(s), label: either(len(sites) == 0, "All", "With none ticked, all"), kind: "checks", options: sites}).Render(ctx, templ_7745c5c3_Buffer)
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}

@@ -99,7 +99,7 @@ func (c *call) momentsOf(t *delivery.Trace) []moment {
 	}
 	for _, r := range t.Receipts {
 		tone := either(r.Progress == delivery.Undelivered, "bad", tones[string(r.Progress)])
-		later = append(later, moment{at: r.At, title: r.Provider + " reported: " + r.Event, detail: r.Detail, tone: tone})
+		later = append(later, moment{at: r.At, title: titleOf(r.Event), detail: listed("reported by "+r.Provider, r.Detail), tone: tone})
 	}
 	switch {
 	case t.Channel == catalog.InApp && t.Status == delivery.Delivered:

@@ -143,7 +143,7 @@ func (c *call) usersPage(users page.Of[*login.User]) templ.Component {
 	})
 }
 
-var roleOptions = optionsOf("viewer", "Viewer: reads, and changes nothing", "operator", "Operator: sends, and changes a unit's own things", "admin", "Admin: everything, in every unit")
+var roleOptions = optionsOf("viewer", "Viewer", "operator", "Operator", "admin", "Admin")
 
 func (c *call) userPage(u *login.User, units []option) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
@@ -230,7 +230,7 @@ func (c *call) userPage(u *login.User, units []option) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = c.field(field{name: "role", label: "Role", kind: "select", options: roleOptions}).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = c.field(field{name: "role", label: "Role", kind: "select", options: roleOptions, hint: "A viewer reads. An operator also sends and edits. An admin does everything, in every business unit."}).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -7,9 +7,11 @@ import (
 	"math/rand/v2"
 	"time"
 
+	"github.com/tidings/tidings/internal/access"
 	"github.com/tidings/tidings/internal/catalog"
 	"github.com/tidings/tidings/internal/content"
 	"github.com/tidings/tidings/internal/delivery"
+	"github.com/tidings/tidings/internal/directory"
 	"github.com/tidings/tidings/internal/face"
 	"github.com/tidings/tidings/internal/input"
 	"github.com/tidings/tidings/internal/key"
@@ -24,11 +26,16 @@ type past struct {
 	chance   *rand.Rand
 }
 
-const inventedProvider = "invented"
+const inventedProvider = "demo"
 
 func (p *past) write(ctx context.Context) error {
+	unit, err := p.Directory.Unit(ctx, access.Installation, p.unit)
+	if err != nil {
+		return err
+	}
+	now := time.Now().In(directory.Zone(unit.TimeZone))
 	for daysAgo := 29; daysAgo > 0; daysAgo-- {
-		at := delivery.Now().AddDate(0, 0, -daysAgo).Add(-time.Duration(p.chance.IntN(7200)) * time.Second)
+		at := time.Date(now.Year(), now.Month(), now.Day()-daysAgo, 14, 0, p.chance.IntN(7200), 0, now.Location())
 		var notes, invoices []notify.Entry
 		for i, f := range p.families {
 			if day := at.Weekday(); day != time.Saturday && day != time.Sunday && p.chance.IntN(100) < 18+5*int(day) {
@@ -39,7 +46,7 @@ func (p *past) write(ctx context.Context) error {
 				invoices = append(invoices, notify.Entry{ID: f.parent.ID, Source: content.Source{Type: "invoice", ID: number}, Data: invoice})
 			}
 		}
-		if err := cmp.Or(p.notify(ctx, "invoice-issued", at.Add(-time.Hour), invoices), p.notify(ctx, "bring-tomorrow", at, notes)); err != nil {
+		if err := cmp.Or(p.notify(ctx, "invoice-issued", at.Add(-5*time.Hour).UTC(), invoices), p.notify(ctx, "bring-tomorrow", at.UTC(), notes)); err != nil {
 			return err
 		}
 	}

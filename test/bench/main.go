@@ -19,6 +19,7 @@ var (
 	audience    = flag.Int("campaign", 0, "measure an import of so many people and campaigns to them, in place of notifications")
 	stored      = flag.Int("inbox", 0, "measure an inbox of so many messages, up to 1,000,000, in place of notifications")
 	events      = flag.Int("events", 0, "measure so many events and reminders, a power of ten from 1,000, in place of notifications")
+	browsed     = flag.Int("console", 0, "measure the console's pages over so many messages, in place of notifications")
 	concurrency = flag.Int("concurrency", 0, "the provider's concurrency: 64, or 256 for campaigns")
 	seconds     = flag.Int("seconds", 10, "the length of the idle and latency runs, up to 50")
 	binary      = flag.String("binary", "", "a tidings binary to measure in place of a fresh build")
@@ -49,6 +50,8 @@ func run() error {
 		measure, *concurrency = measureCampaigns, cmp.Or(*concurrency, 256)
 	case *stored > 0:
 		measure = measureInbox
+	case *browsed > 0:
+		measure = measureConsole
 	case *events > 0:
 		measure = measureEvents
 	}
@@ -58,6 +61,9 @@ func run() error {
 	}
 	config := fmt.Sprintf("adminKey: %s\nproviders: [{name: sink, kind: smtp, host: 127.0.0.1, port: %d, tls: none, from: a@example.com, concurrency: %d}]\n",
 		adminKey, sink.Port(), cmp.Or(*concurrency, 64))
+	if *browsed > 0 {
+		config = "adminKey: " + adminKey + "\n" // the preview provider also takes SMS
+	}
 	config += "inbox: {jwtSecret: " + jwtSecret + "}\n"
 	if *postgres {
 		database, err := pgtest.Launch()

@@ -54,6 +54,12 @@ func conform(t *testing.T, open func(*testing.T) *DB) {
 	t.Run("entities", suite(storetest.Entities, open, (*DB).Entities))
 	t.Run("reminders", suite(storetest.Reminders, open, (*DB).Reminders))
 	t.Run("reports", suite(storetest.Reports, open, (*DB).Reports))
+	t.Run("users", suite(storetest.Users, open, (*DB).Users))
+	t.Run("tickets", suite(storetest.Tickets, open, (*DB).Tickets))
+	t.Run("audit", suite(storetest.Audit, open, (*DB).Audit))
+	t.Run("rollups", suite(storetest.Rollups, open, func(db *DB) storetest.Counted {
+		return storetest.Counted{Store: db.Messages(), RollupStore: db.Rollups(), Many: (countedLive + 1) << segmentBits}
+	}))
 	t.Run("scans mend the inbox", func(t *testing.T) { scansMendTheInbox(t, open(t)) })
 	t.Run("a secret is made once", func(t *testing.T) {
 		db := open(t)

@@ -10,6 +10,7 @@ import (
 	"github.com/tidings/tidings/internal/input"
 	"github.com/tidings/tidings/internal/key"
 	"github.com/tidings/tidings/internal/notify"
+	"github.com/tidings/tidings/internal/page"
 	"github.com/tidings/tidings/internal/work"
 )
 
@@ -27,10 +28,25 @@ func Notifications(t *testing.T, open func(*testing.T) notify.Store) {
 		t.Helper()
 		return must(s.Get(t.Context(), []string{id}))(t)[id]
 	}
+	run("those that were skipped are listed, by business unit and source", func(t *testing.T, s notify.Store) {
+		var ids []string
+		for second, unit := range []string{"north", "north", "south", "north"} {
+			n := newNotification(unit, second)
+			n.Source, ids = content.Source{Type: "invoice", ID: strconv.Itoa(second)}, append(ids, n.ID)
+			if must(s.Ensure(t.Context(), n))(t); second > 0 {
+				must(s.Move(t.Context(), []notify.Move{{ID: n.ID, From: notify.Accepted, To: notify.Progress{Phase: notify.Skipped, Reason: notify.ReasonNoRecipients}}}))(t)
+			}
+		}
+		for f, want := range map[notify.UnsentFilter][]string{{}: {ids[3], ids[2], ids[1]}, {BusinessUnit: "north"}: {ids[3], ids[1]}, {Source: "invoice:2"}: {ids[2]}} {
+			found := allPages(t, func(p page.Request) (page.Of[*notify.Notification], error) { return s.Unsent(t.Context(), f, p) })
+			sameList(t, "unsent", each(found, func(n *notify.Notification) string { return n.ID }), want...)
+		}
+	})
 	run("every field comes back under the caller's id", func(t *testing.T, s notify.Store) {
 		full := newNotification("north", 1)
 		full.Source, full.Sensitive, full.Lane, full.SendAt = content.Source{Type: "invoice", ID: "42"}, true, work.Bulk, at(9)
 		full.Progress = notify.Progress{Phase: notify.Accepted, Reason: "R", Detail: "chi tiết", Chunks: 2, Messages: 1500}
+		full.Cause = content.Source{Type: notify.CauseEvent, ID: "e"}
 		full.Request.To = []notify.Entry{{ID: "7", Name: "Nguyễn 🎈"}}
 		full.Request.Data = input.Object{"long": json.Number("12345678901234567890"), "nul": "a\x00b"}
 		for _, n := range []*notify.Notification{full, newNotification("south", 1)} {

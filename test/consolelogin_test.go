@@ -1,0 +1,150 @@
+package test
+
+import (
+	"crypto/ecdsa"
+	"crypto/elliptic"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/base64"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"net/http"
+	"net/http/httptest"
+	"net/url"
+	"regexp"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/golang-jwt/jwt/v5"
+)
+
+func signIn(v visitor, status int, email, typed string) {
+	v.t.Helper()
+	v.call(status, "POST /sign-in", url.Values{"email": {email}, "password": {typed}}.Encode())
+}
+
+func (v visitor) isSignedIn() bool { return v.get("/overview").At.Path == "/console/overview" }
+
+func TestUsersAreManagedFromTheCommandLine(t *testing.T) {
+	t.Parallel()
+	in, _ := consoleServer(t, "")
+	setup := in.printed(`http\S+/console/setup/\w+`)
+	link := regexp.MustCompile(`http\S+`).FindString(in.expect(true, "tidings users add Olga@example.com --role operator -b default --name Olga"))
+	in.expect(false, "tidings users add vic@example.com --role viewer", "at least one business unit")
+	in.expect(true, "tidings users", "olga@example.com", "operator")
+	v := in.stranger()
+	v.call(404, "GET "+setup, "")
+	v.call(404, "GET "+strings.Replace(link, "/password/", "/demo/", 1), "")
+	v.call(422, "POST "+link, "password=short")
+	v.call(200, "POST "+link, "password=long+enough+now")
+	v.call(404, "POST "+link, "password=long+enough+too")
+	if !v.isSignedIn() {
+		t.Fatal("the link did not sign her in")
+	}
+	elsewhere := in.stranger()
+	signIn(elsewhere, 200, " OLGA@example.com", "long enough now")
+	v.submit(422, v.get("/account"), "current", "not my password", "password", password)
+	v.submit(200, v.get("/account"), "current", "long enough now", "password", password)
+	if elsewhere.isSignedIn() || !v.isSignedIn() {
+		t.Error("a new password must end the other sessions, and only those")
+	}
+	in.expect(true, "tidings users remove olga@example.com")
+	in.expect(true, "tidings users add olga@example.com --role admin")
+	if v.call(401, "POST /campaigns/new", "name=n"); v.isSignedIn() {
+		t.Error("a session outlived its user")
+	}
+	in.Get("/v1/audit-log").Has(t, "items.2.actor", "adminKey", "items.2.subject", "DELETE /v1/users/olga@example.com")
+}
+
+func TestAttemptsAreLimitedAndOtherSitesRefused(t *testing.T) {
+	t.Parallel()
+	in, _ := consoleServer(t, "")
+	ada, guesser := in.signedIn("ada", "admin"), in.stranger()
+	for range 10 {
+		signIn(guesser, 422, "ada@example.com", "a wrong guess")
+	}
+	signIn(guesser, 429, "ada@example.com", password)
+	in.signedIn("ada", "admin")
+	signIn(guesser, 200, "ada@example.com", password)
+	limited := false
+	for i := 0; i < 100 && !limited; i++ {
+		p, _ := guesser.Try("POST /sign-in", "email=nonsense")
+		limited = p.Status == http.StatusTooManyRequests
+	}
+	if !limited {
+		t.Error("one address may try for ever")
+	}
+
+	ada = in.signedIn("bob", "admin")
+	ada.call(403, "POST /keys", "name=stolen", "Origin", "https://elsewhere.example")
+	ada.call(403, "POST /keys", "name=stolen", "Sec-Fetch-Site", "same-site")
+	in.Get("/v1/keys").Has(t, "items.0.name", "")
+	made := ada.call(200, "POST /keys", "name=ours", "Origin", in.URL)
+	if in.Key = made.Find("#secret").Text(); strings.Contains(ada.get("/keys").Body+in.server.Output(), in.Key) {
+		t.Error("the key shows again")
+	}
+	in.Get("/v1/keys").Has(t, "items.0.name", "ours")
+	if policy := made.Header.Get("Content-Security-Policy"); strings.Contains(policy, "unsafe") || !strings.Contains(policy, "frame-ancestors 'none'") {
+		t.Errorf("the policy is %q", policy)
+	}
+}
+
+// identityProvider approves everyone at once, with the claims that it is given over the usual ones.
+func identityProvider(t *testing.T, claims *atomic.Pointer[jwt.MapClaims]) string {
+	key, _ := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
+	point, _ := key.PublicKey.Bytes()
+	encode, mux := base64.RawURLEncoding.EncodeToString, http.NewServeMux()
+	server := httptest.NewServer(mux)
+	t.Cleanup(server.Close)
+	mux.HandleFunc("/.well-known/openid-configuration", func(w http.ResponseWriter, _ *http.Request) {
+		fmt.Fprintf(w, `{"issuer": "%[1]s", "authorization_endpoint": "%[1]s/auth", "token_endpoint": "%[1]s/token", "jwks_uri": "%[1]s/keys", "id_token_signing_alg_values_supported": ["ES256"]}`, server.URL)
+	})
+	mux.HandleFunc("/keys", func(w http.ResponseWriter, _ *http.Request) {
+		fmt.Fprintf(w, `{"keys": [{"kty": "EC", "crv": "P-256", "x": %q, "y": %q}]}`, encode(point[1:33]), encode(point[33:]))
+	})
+	mux.HandleFunc("/auth", func(w http.ResponseWriter, r *http.Request) {
+		back := url.Values{"state": {r.FormValue("state")}, "code": {r.FormValue("code_challenge") + " " + r.FormValue("nonce")}}
+		http.Redirect(w, r, r.FormValue("redirect_uri")+"?"+back.Encode(), http.StatusFound)
+	})
+	mux.HandleFunc("/token", func(w http.ResponseWriter, r *http.Request) {
+		challenge, nonce, _ := strings.Cut(r.FormValue("code"), " ")
+		_, secret, _ := r.BasicAuth()
+		if sum := sha256.Sum256([]byte(r.FormValue("code_verifier"))); encode(sum[:]) != challenge || secret != "shh" {
+			http.Error(w, "invalid_grant", http.StatusBadRequest)
+			return
+		}
+		all := jwt.MapClaims{"iss": server.URL, "aud": "tidings", "sub": "1", "exp": time.Now().Add(time.Hour).Unix(), "nonce": nonce, "email": "Olga@example.com", "email_verified": true}
+		maps.Copy(all, *claims.Load())
+		signed, _ := jwt.NewWithClaims(jwt.SigningMethodES256, all).SignedString(key)
+		w.Header().Set("Content-Type", "application/json")
+		_ = json.NewEncoder(w).Encode(map[string]string{"access_token": "a", "token_type": "Bearer", "id_token": signed})
+	})
+	return server.URL
+}
+
+func TestSingleSignOnAdmitsOnlyKnownUsers(t *testing.T) {
+	t.Parallel()
+	var claims atomic.Pointer[jwt.MapClaims]
+	in, _ := consoleServer(t, "console: {oidc: {name: Staff login, issuer: '"+identityProvider(t, &claims)+"', clientId: tidings, clientSecret: shh}}")
+	in.Put("/v1/users/olga@example.com", `{"role": "operator", "businessUnits": ["default"]}`)
+	claims.Store(&jwt.MapClaims{})
+	v := in.stranger()
+	v.sees(v.get(v.get("/people").Find("a:contains('Continue with Staff login')").AttrOr("href", "")), "h1", "People")
+	if at := v.get("/oidc/start?next=//elsewhere.example/console/").At; at.Host != strings.TrimPrefix(in.URL, "http://") {
+		t.Errorf("it led to %s", at)
+	}
+	for name, wrong := range map[string]jwt.MapClaims{
+		"a stranger": {"email": "eve@example.com"}, "an unverified address": {"email_verified": false}, "no word of it": {"email_verified": nil},
+		"another account": {"sub": "2"}, "another client": {"aud": "other"}, "another sign-in": {"nonce": "n"}, "an old token": {"exp": 1},
+	} {
+		claims.Store(&wrong)
+		v := in.stranger()
+		if p, err := v.Try("GET /oidc/start", ""); err != nil || p.Status < 400 || v.isSignedIn() {
+			t.Errorf("%s got in: %d %v", name, p.Status, err)
+		}
+	}
+	in.stranger().call(403, "GET /oidc/return?state=s&code=c", "")
+}
