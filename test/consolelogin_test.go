@@ -62,7 +62,8 @@ func TestUsersAreManagedFromTheCommandLine(t *testing.T) {
 func TestAttemptsAreLimitedAndOtherSitesRefused(t *testing.T) {
 	t.Parallel()
 	in, _ := consoleServer(t, "")
-	ada, guesser := in.signedIn("ada", "admin"), in.stranger()
+	in.signedIn("ada", "admin")
+	guesser := in.stranger()
 	for range 10 {
 		signIn(guesser, 422, "ada@example.com", "a wrong guess")
 	}
@@ -78,7 +79,7 @@ func TestAttemptsAreLimitedAndOtherSitesRefused(t *testing.T) {
 		t.Error("one address may try for ever")
 	}
 
-	ada = in.signedIn("bob", "admin")
+	ada := in.signedIn("ada", "admin")
 	ada.call(403, "POST /keys", "name=stolen", "Origin", "https://elsewhere.example")
 	ada.call(403, "POST /keys", "name=stolen", "Sec-Fetch-Site", "same-site")
 	in.Get("/v1/keys").Has(t, "items.0.name", "")

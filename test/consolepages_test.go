@@ -66,8 +66,8 @@ func inspectEach(t *testing.T, in *installation, tab *browsertest.Tab, prefix st
 	t.Helper()
 	for _, path := range paths {
 		tab.Go(in.URL + "/console/" + path)
-		if title := tab.Eval("document.querySelector('h1').textContent"); strings.Contains("There is nothing here, You cannot do this, That did not work", title) != (path == "nowhere") {
-			t.Errorf("%s shows %q", path, title)
+		if failure := tab.Eval("document.querySelector('.empty h1')?.textContent ?? ''"); (failure != "") != (path == "nowhere") {
+			t.Errorf("%s shows %q", path, failure)
 		}
 		inspect(t, tab, prefix+strings.Trim(regexp.MustCompile(`(cmp_)?[0-9a-z]{24}[-\w]*|\W+`).ReplaceAllString(path, "_"), "_"))
 	}

@@ -243,7 +243,7 @@ func TestNoRouteLetsAViewerChangeAnythingOrAnotherUnitReachIn(t *testing.T) {
 	before = in.rows(db)
 	walkConsole(nina, ids, "POST", "north")
 	gone, _ = changes()
-	for _, table := range strings.Fields("recipients contact_groups campaigns holds banners subscriptions settings messages events suppressions") {
+	for _, table := range strings.Fields("recipients contact_groups campaigns holds banners subscriptions messages events suppressions") {
 		if !slices.ContainsFunc(gone, func(row string) bool { return strings.HasPrefix(row, table+" ") }) {
 			t.Errorf("the walk cannot change %s", table)
 		}

@@ -111,15 +111,17 @@ func (c *call) messageFilter() (f delivery.Filter, name string, err error) {
 		f.To = f.To.In(c.zone()).AddDate(0, 0, 1) // a person means the whole last day
 	}
 	q := strings.TrimSpace(c.query.Get("q"))
-	if _, isRef := directory.ParseRef(q); isRef {
+	_, isRef := directory.ParseRef(q)
+	switch spelled, notAddress := address.Either(q, c.unit.Region); {
+	case isRef:
 		f.Recipient = q
-	} else if spelled, wrong := address.Either(q, c.unit.Region); wrong == nil {
+	case notAddress == nil:
 		f.Address = spelled
-	} else if strings.Contains(q, ":") {
+	case strings.Contains(q, ":"):
 		f.Source = q
-	} else if notificationID.MatchString(q) {
+	case notificationID.MatchString(q):
 		f.Notification = q
-	} else {
+	default:
 		name = q
 	}
 	return f, name, err

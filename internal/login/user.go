@@ -142,5 +142,5 @@ func (s *Service) Remove(ctx context.Context, who access.Principal, email string
 	if err != nil {
 		return err
 	}
-	return s.Store.ChangeUser(ctx, user.Email, func(*User) (*User, error) { return nil, nil }) //nolint:nilnil // nil removes
+	return s.Store.ChangeUser(ctx, user.Email, func(*User) (*User, error) { return nil, nil })
 }

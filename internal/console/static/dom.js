@@ -6,7 +6,7 @@
  * @returns {T[]}
  */
 export function all(kind, selector, within = document) {
-  return [...within.querySelectorAll(selector)].filter(element => element instanceof kind);
+  return [...within.querySelectorAll(selector)].flatMap(element => element instanceof kind ? [element] : []);
 }
 
 /**

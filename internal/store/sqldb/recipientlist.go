@@ -1,6 +1,7 @@
 package sqldb
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -33,10 +34,14 @@ var likeEscaper = strings.NewReplacer("!", "!!", "%", "!%", "_", "!_")
 // search walks the narrowest index in order, and tests each recipient's stored words.
 func (s directoryStore) search(ctx context.Context, f directory.Filter, after string, limit int) ([]*directory.Recipient, error) {
 	query, ref, args := `recipients r WHERE `, "r.ref", []any(nil)
-	if f.Group != "" {
+	switch {
+	case f.Group != "":
 		query, ref = `group_members m CROSS JOIN recipients r WHERE r.ref = m.ref AND m.business_unit = ? AND m.group_id = ? AND `, "m.ref"
 		args = append(args, f.BusinessUnit, f.Group)
-	} else if f.BusinessUnit != "" {
+	case f.Query != "" && f.BusinessUnit != "" && s.holdsMostPeople(ctx, f.BusinessUnit):
+		query += `EXISTS (SELECT 1 FROM memberships m WHERE m.ref = r.ref AND m.business_unit = ? LIMIT 1 OFFSET 0) AND `
+		args = append(args, f.BusinessUnit)
+	case f.BusinessUnit != "":
 		query, ref = `memberships m CROSS JOIN recipients r WHERE r.ref = m.ref AND m.business_unit = ? AND `, "m.ref"
 		args = append(args, f.BusinessUnit)
 	}
@@ -58,4 +63,12 @@ func (s directoryStore) search(ctx context.Context, f directory.Filter, after st
 	}
 	return selectAll(ctx, s.db, scanRecipient, selectRecipients+query+ref+` > ? AND `+ref+` < ? ORDER BY `+ref+` LIMIT ?`,
 		append(args, max(first, after), last, limit)...)
+}
+
+// holdsMostPeople reports whether reading everyone in order is quicker than looking up each member of a business unit.
+func (s directoryStore) holdsMostPeople(ctx context.Context, unit string) bool {
+	const worthCounting = 10_000
+	large, _ := selectAll(ctx, s.db, scanValue[bool], `SELECT 3 * (SELECT count(*) FROM memberships WHERE business_unit = ?) > (SELECT count(*) FROM recipients)
+		FROM (SELECT 1 FROM memberships WHERE business_unit = ? LIMIT 1 OFFSET ?) AS enough`, unit, unit, worthCounting) // the search itself meets any error
+	return cmp.Or(large...)
 }

@@ -53,11 +53,12 @@ func (s reminderStore) Of(ctx context.Context, entities []entity.Key) ([]*remind
 
 func (s reminderStore) List(ctx context.Context, f reminder.Filter, p page.Request) (page.Of[*reminder.Reminder], error) {
 	conditions, args := equalTo("business_unit", f.BusinessUnit, "status", string(f.Status))
-	if !f.DueBefore.IsZero() {
+	switch {
+	case !f.DueBefore.IsZero():
 		conditions, args = append(conditions, `is_open AND due_at < ?`), append(args, millis(f.DueBefore))
-	} else if f.Status == reminder.Planned || f.Status == reminder.Dispatching {
+	case f.Status == reminder.Planned || f.Status == reminder.Dispatching:
 		conditions = append(conditions, `is_open`)
-	} else if f.Status == reminder.Failed {
+	case f.Status == reminder.Failed:
 		conditions = append(conditions, `status = 'failed'`) // its index needs the constant
 	}
 	return selectByTime(ctx, s.db, p, scanReminder, func(r *reminder.Reminder) string { return timedPosition(r.DueAt, r.ID) },

@@ -268,7 +268,7 @@ CREATE TABLE sms_ledger (
     currency            TEXT NOT NULL -- empty until the price is known
 );
 CREATE INDEX sms_by_time ON sms_ledger (accepted_at, id);
-CREATE INDEX sms_by_unit ON sms_ledger (business_unit, accepted_at, id);
+CREATE INDEX sms_by_unit ON sms_ledger (business_unit, accepted_at, id, currency, segments, price); -- with all that the totals read
 CREATE INDEX sms_by_message ON sms_ledger (message);
 
 CREATE TABLE suppressions (
