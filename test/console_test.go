@@ -109,7 +109,7 @@ func TestImportingComposingSendingAndFollowingACampaign(t *testing.T) {
 	in.Await(1, "address=ada@example.com&status=sent_to_provider")
 
 	hold := in.Expect(201, "POST /v1/holds", `{"businessUnit": "default"}`).Text("id")
-	tab.Press("Send 2 messages")
+	tab.Press("Send 2 messages now")
 	tab.Shows("#accounted", "2 of 4 messages accounted for")
 	inspect(t, tab, "flow-sending")
 	in.Expect(204, "DELETE /v1/holds/"+hold, "")

@@ -96,10 +96,13 @@ func TestAFormKeepsWhatWasTypedAndShowsTheProblemAtItsField(t *testing.T) {
 		{"/users/ada@example.com", "role", "viewer", "Another admin", []string{"name", "Ada"}},
 		{"/units/edit", "timeZone", "Mars/Olympus", "Time zone is not", []string{"id", "mars"}},
 		{"/people/suppressions", "address", "nobody", "", []string{"detail", "asked"}},
-		{in.Draft(draftBody).Path[3:] + "/send?count=1", "sendAt", "2001-01-01T09:00", "has passed", nil},
+		{in.Draft(draftBody).Path[3:] + "/send?count=1", "sendAt", "2001-01-01T09:00", "still to come", nil},
+		{"/templates/notice", "despite", "", "nubmer has no value", []string{"channels.email.subject", "{{ nubmer }}"}},
+		{"/reports/new", "addresses", "+1 503 555 0142", "by email", nil},
+		{"/banners/new", "actionUrl", "www.example.com", "https://", []string{"text", "Closed"}},
 	} {
 		typed := append([]string{c.field, c.wrong}, c.kept...)
-		action, values := v.get(c.path).Form(c.field)
+		action, values := v.get(c.path).Form(append(c.kept, c.field)[0])
 		for pair := range slices.Chunk(typed, 2) {
 			values.Set(pair[0], pair[1])
 		}
@@ -133,12 +136,15 @@ func TestADoubleClickIsDoneOnce(t *testing.T) {
 			return ends
 		}
 		review := twice(v.get("/campaigns/new"), "name", "News", "channels.email.subject", "s", "channels.email.markdown", "b", "then", "review")[0]
-		tested := twice(review, "to", "olga@example.com")[0]
+		tested := twice(review, "to", "olga@example.com", "then", "test", "sendAt", "2100-01-01T09:00")[0]
+		if _, values := v.get(tested.At.String() + "&count=1").Form("sendAt"); values.Get("sendAt") != "2100-01-01T09:00" {
+			t.Error("the test lost the time")
+		}
 		in.Completed(tested.At.Query().Get("test"))
 		if drafts, tests := len(in.Get("/v1/campaigns").List("items")), len(in.Messages("")); drafts != 1 || tests != 1 {
 			t.Errorf("there are %d drafts and %d tests", drafts, tests)
 		}
-		in.Completed(v.submit(200, tested, "to", "olga@example.com").At.Query().Get("test"))
+		in.Completed(v.submit(200, tested, "to", "olga@example.com", "then", "test").At.Query().Get("test"))
 		if len(mail.Mails()) != 2 {
 			t.Errorf("a second test from a fresh page made %d mails in all", len(mail.Mails()))
 		}
@@ -175,7 +181,7 @@ func TestTwoEditorsDoNotOverwriteEachOtherUnknowingly(t *testing.T) {
 
 	reviewed := bob.get(draft + "/send?count=1")
 	ada.submit(200, ada.get(draft+"/edit"), "channels.email.markdown", "Not ready")
-	bob.submit(412, reviewed, "sendAt", "")
+	bob.submit(412, reviewed, "sendAt", "", "then", "now")
 	in.Get("/v1"+draft).Has(t, "status", "draft")
 
 	opened := bob.get("/settings")

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/tidings/tidings/internal/inbox"
 	"github.com/tidings/tidings/internal/login"
@@ -54,6 +55,9 @@ func saveBanner(ctx context.Context, c *call) (answer, error) {
 	before, err := c.banner(ctx)
 	if err = cmp.Or(err, c.form.stillSees(before), c.read(c.form.values, &typed)); err != nil {
 		return nil, err
+	}
+	if link := typed.ActionURL; link != "" && !strings.Contains(link, ":") && !strings.HasPrefix(link, "/") {
+		return nil, problem.Invalid("actionUrl", "must begin with https://, or with / for a page of your own site")
 	}
 	typed.BusinessUnit = either(typed.Everywhere, "", c.unit.ID)
 	_, err = c.Inbox.PutBanner(ctx, c.widest(), c.id(), &typed)

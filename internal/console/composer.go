@@ -13,6 +13,7 @@ import (
 	"github.com/tidings/tidings/internal/campaign"
 	"github.com/tidings/tidings/internal/catalog"
 	"github.com/tidings/tidings/internal/content"
+	"github.com/tidings/tidings/internal/delivery"
 	"github.com/tidings/tidings/internal/directory"
 	"github.com/tidings/tidings/internal/notify"
 	"github.com/tidings/tidings/internal/page"
@@ -173,7 +174,9 @@ func showReview(ctx context.Context, c *call) (answer, error) {
 	}
 	c.form.see(d)
 	c.form.offer("to", c.user.Email)
-	c.fill(campaign.Timing{SendAt: d.SendAt})
+	if c.fill(campaign.Timing{SendAt: d.SendAt}); c.query.Has("at") {
+		c.form.offer("sendAt", c.query.Get("at"))
+	}
 	v := review{Definition: d}
 	if v.forecasts, err = c.Campaigns.Preview(ctx, c.who, c.id(), directory.Ref{}); problem.Is(err, problem.CodeInvalid) {
 		err = nil // it has no audience, which the count says
@@ -188,18 +191,22 @@ func sendOrTest(ctx context.Context, c *call) (answer, error) {
 	d, err := c.draft(ctx)
 	if err != nil {
 		return nil, err
-	} else if c.form.values.Has("to") {
+	} else if c.form.get("then") == "test" {
 		return c.sendTest(ctx, d)
 	}
 	var timing campaign.Timing
-	if err := cmp.Or(c.form.stillSees(d), c.read(c.form.values, &timing)); err != nil {
+	forecasts, _ := c.Campaigns.Preview(ctx, c.who, c.id(), directory.Ref{}) // sending meets any error too
+	if err := cmp.Or(c.form.stillSees(d), c.read(c.form.values, &timing), c.checkRenders(forecasts)); err != nil {
 		return nil, err
 	}
 	did := "Scheduled the campaign for " + c.clock(timing.SendAt)
-	if timing.SendAt.IsZero() {
-		did, timing.SendAt = "Started the campaign", time.Now().UTC().Truncate(time.Millisecond) // in place of the draft's own time
-	} else if timing.SendAt.Before(time.Now()) {
-		return nil, problem.Invalid("sendAt", "has passed; choose a later time, or clear it to send now")
+	switch now := c.form.get("then") == "now"; {
+	case now && !timing.SendAt.IsZero():
+		return nil, problem.Invalid("sendAt", "press Schedule to send it then, or clear the time to send it now")
+	case now:
+		did, timing.SendAt = "Started the campaign", delivery.Now() // in place of the draft's own time
+	case timing.SendAt.Before(time.Now()):
+		return nil, problem.Invalid("sendAt", "must be a time that is still to come")
 	}
 	_, err = c.Campaigns.Send(ctx, c.who, c.id(), timing)
 	return changed(c.url("/campaigns/"+c.id()), did, d.Name), err
@@ -212,5 +219,5 @@ func (c *call) sendTest(ctx context.Context, d *campaign.Definition) (answer, er
 		return nil, err
 	}
 	sent, err := c.Campaigns.Test(ctx, c.who, c.id(), campaign.Trial{To: testers})
-	return changed(c.here("test", sent.ID, "count", ""), "Sent a test to "+people(len(testers)), d.Name), err
+	return changed(c.here("test", sent.ID, "count", "", "at", c.form.get("sendAt")), "Sent a test to "+people(len(testers)), d.Name), err
 }

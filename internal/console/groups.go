@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/tidings/tidings/internal/directory"
 	"github.com/tidings/tidings/internal/login"
+	"github.com/tidings/tidings/internal/page"
 	"github.com/tidings/tidings/internal/problem"
 )
 
@@ -30,6 +32,17 @@ func showGroups(ctx context.Context, c *call) (answer, error) {
 	return view{"Groups", c.groupsPage(groups)}, err
 }
 
+// groupNamed returns the id of the group that someone means by its id, or by its name in any letter case, if there is one.
+func (c *call) groupNamed(ctx context.Context, typed string) (id string, err error) {
+	groups, err := c.Directory.Groups(ctx, c.who, "", page.Request{Limit: everything})
+	for _, g := range groups.Items {
+		if g.ID == typed || id == "" && strings.EqualFold(g.Name, strings.TrimSpace(typed)) {
+			id = g.ID
+		}
+	}
+	return id, err
+}
+
 type groupName struct {
 	Name string `json:"name" required:"true" format:"id"`
 }
@@ -40,7 +53,7 @@ func addGroup(ctx context.Context, c *call) (answer, error) {
 	if err := c.read(c.form.values, &typed); err != nil {
 		return nil, err
 	}
-	if _, err := c.Directory.Group(ctx, c.who, "", typed.Name); !problem.Is(err, problem.CodeNotFound) {
+	if taken, err := c.groupNamed(ctx, typed.Name); taken != "" || err != nil {
 		return nil, cmp.Or[error](err, problem.Invalid("name", "is taken by another group"))
 	}
 	_, err := c.Directory.PutGroup(ctx, c.who, directory.Group{ID: typed.Name})

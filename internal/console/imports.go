@@ -1,7 +1,9 @@
 package console
 
 import (
+	"cmp"
 	"context"
+	"strings"
 
 	"github.com/tidings/tidings/internal/directory"
 	"github.com/tidings/tidings/internal/imports"
@@ -38,6 +40,11 @@ func previewImport(ctx context.Context, c *call) (answer, error) {
 		return nil, err
 	}
 	defer file.Close()
+	group, err := c.groupNamed(ctx, options.Group)
+	if err != nil {
+		return nil, err
+	}
+	options.Group = cmp.Or(group, strings.TrimSpace(options.Group))
 	options.BusinessUnit, options.DryRun, options.KeepFile = c.unit.ID, true, true
 	report, err := c.Imports.Start(ctx, c.who, options, file)
 	return done{To: c.importURL(report.ID)}, err

@@ -5,6 +5,7 @@ import (
 	"context"
 	"net/url"
 	"slices"
+	"strings"
 
 	"github.com/tidings/tidings/internal/consent"
 	"github.com/tidings/tidings/internal/delivery"
@@ -150,6 +151,17 @@ func savePerson(ctx context.Context, c *call) (answer, error) {
 		return nil, err
 	} else if r.ID == "" && typed.Email+typed.Phone == "" {
 		return nil, problem.Invalid("email", "give an email address or a phone number")
+	}
+	if r.ID == "" && typed.Email != "" {
+		alike, err := c.Directory.Recipients(ctx, c.who, directory.Filter{Query: typed.Email, Kind: r.Kind}, page.Request{})
+		for _, other := range alike.Items {
+			if strings.EqualFold(other.Email, strings.TrimSpace(typed.Email)) {
+				err = problem.Invalid("email", "is that of the contact %s already", nameOf(other))
+			}
+		}
+		if err != nil {
+			return nil, err
+		}
 	}
 	typed.Kind, typed.ID, typed.Active = r.Kind, cmp.Or(r.ID, key.New()), c.form.get("active") != ""
 	typed.UserIDs, typed.BusinessUnits, typed.Links = r.UserIDs, r.BusinessUnits, r.Links

@@ -4,10 +4,12 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/tidings/tidings/internal/directory"
 	"github.com/tidings/tidings/internal/login"
+	"github.com/tidings/tidings/internal/notify"
 	"github.com/tidings/tidings/internal/page"
 	"github.com/tidings/tidings/internal/problem"
 	"github.com/tidings/tidings/internal/report"
@@ -94,7 +96,14 @@ func saveSubscription(ctx context.Context, c *call) (answer, error) {
 	if err = cmp.Or(c.form.stillSees(before.Edition), c.read(c.form.values, sub), err); err != nil {
 		return nil, err
 	}
-	sub.BusinessUnit, sub.Subscribers = c.unit.ID, append(c.keptEntries(before.Subscribers), typed...)
+	sub.BusinessUnit, sub.Subscribers = c.unit.ID, c.keptEntries(before.Subscribers)
+	for _, e := range typed {
+		if e.Email == "" {
+			return nil, problem.Invalid("addresses", "a report goes by email, so it cannot go to %s", e.Phone)
+		} else if !slices.ContainsFunc(sub.Subscribers, func(other notify.Entry) bool { return strings.EqualFold(other.Email, e.Email) }) {
+			sub.Subscribers = append(sub.Subscribers, e)
+		}
+	}
 	if err := c.putSubscription(ctx, sub); err != nil {
 		return nil, err
 	}

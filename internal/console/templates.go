@@ -13,6 +13,7 @@ import (
 	"github.com/tidings/tidings/internal/catalog"
 	"github.com/tidings/tidings/internal/directory"
 	"github.com/tidings/tidings/internal/login"
+	"github.com/tidings/tidings/internal/notify"
 	"github.com/tidings/tidings/internal/page"
 	"github.com/tidings/tidings/internal/problem"
 )
@@ -100,6 +101,12 @@ func (t *template) shown() (texts catalog.Channels, stored bool) {
 	return cmp.Or(texts, t.Locales[t.locale], t.Channels), stored
 }
 
+// seen is all that a form of the template could replace or remove.
+func (t *template) seen() any {
+	texts, _ := t.shown()
+	return []any{texts, either(t.own, t.override, nil)}
+}
+
 func (t *template) locales() []string {
 	all, _ := t.languages()
 	others := slices.AppendSeq(append(slices.Collect(maps.Keys(all)), t.locale), maps.Keys(t.Locales))
@@ -121,7 +128,7 @@ func showTemplate(ctx context.Context, c *call) (answer, error) {
 		return nil, err
 	}
 	texts, _ := t.shown()
-	c.form.see(texts)
+	c.form.see(t.seen())
 	c.fillTexts(texts)
 	c.form.offer("sample", indented(sampleOf(&t.Type, texts)))
 	return view{t.Name, c.templatePage(t)}, nil
@@ -132,10 +139,15 @@ func saveTemplate(ctx context.Context, c *call) (answer, error) {
 	if err != nil {
 		return nil, err
 	}
-	before, _ := t.shown()
 	all, _ := t.languages()
 	all[t.locale], err = c.readTexts()
-	if err = cmp.Or(c.form.stillSees(before), err); err == nil {
+	if err = cmp.Or(c.form.stillSees(t.seen()), err); err == nil {
+		sketch, _ := c.sketchOf(ctx, t) // a sample that cannot be read shows as missing values
+		sketch.Type.Channels = all[t.locale]
+		forecasts, _ := c.Notifications.Render(ctx, c.who, sketch) // storing meets any error too
+		err = c.checkRenders(forecasts)
+	}
+	if err == nil {
 		err = c.storeTexts(ctx, t, all)
 	}
 	if p, theirs := errors.AsType[*problem.Error](err); theirs {
@@ -158,18 +170,21 @@ func (c *call) storeTexts(ctx context.Context, t *template, all map[string]catal
 	return err
 }
 
-// removeText takes out a translation, or with the main one, all of the business unit's own texts.
+// removeText takes out one language. Without its last, a business unit has the shared texts again.
 func removeText(ctx context.Context, c *call) (answer, error) {
 	t, err := c.template(ctx)
 	if err != nil {
 		return nil, err
 	}
-	before, _ := t.shown()
-	if err := c.form.stillSees(before); err != nil {
+	if err := c.form.stillSees(t.seen()); err != nil {
 		return nil, err
 	}
 	all, main := t.languages()
-	switch delete(all, t.locale); {
+	if delete(all, t.locale); t.own && t.locale == main && len(all) > 0 {
+		main = slices.Min(slices.Collect(maps.Keys(all)))
+		t.ownLocale = main
+	}
+	switch {
 	case t.locale != main:
 		return changed(c.templateURL(t, "", "locale", ""), "Removed the translation", listed(t.label(), t.locale)).everywhere(!t.own), c.storeTexts(ctx, t, all)
 	case t.own:
@@ -187,9 +202,15 @@ func previewTemplate(ctx context.Context, c *call) (answer, error) {
 	if err != nil {
 		return nil, err
 	}
+	sketch, err := c.sketchOf(ctx, t)
+	return c.preview(ctx, sketch, err)
+}
+
+func (c *call) sketchOf(ctx context.Context, t *template) (notify.Sketch, error) {
 	sketch, err := c.sampleSketch()
+	sketch.BusinessUnit = c.unit.ID
 	sketch.Type = catalog.Type{Category: t.Category, Required: t.Required, Templates: catalog.Templates{Locale: t.locale}}
 	sites, sitesErr := c.siteOptions(ctx)
 	sketch.Site = cmp.Or(sites...).value
-	return c.preview(ctx, sketch, cmp.Or(err, sitesErr))
+	return sketch, cmp.Or(err, sitesErr)
 }

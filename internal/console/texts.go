@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/tidings/tidings/internal/catalog"
+	"github.com/tidings/tidings/internal/delivery"
 	"github.com/tidings/tidings/internal/notify"
 	"github.com/tidings/tidings/internal/problem"
 )
@@ -72,4 +73,22 @@ func (c *call) preview(ctx context.Context, sketch notify.Sketch, wrong error) (
 		return view{body: previews("", nil, sentence(p.At(place).Error()))}, nil
 	}
 	return view{body: previews(sketch.Target.Name, forecasts, "")}, err
+}
+
+// failureOf says why the first of the texts that cannot be rendered cannot.
+func failureOf(forecasts []notify.Forecast) string {
+	for _, f := range forecasts {
+		if f.Status == string(delivery.Failed) {
+			return labelOf(channelOptions, f.Channel) + ": " + sentence(f.Detail)
+		}
+	}
+	return ""
+}
+
+// checkRenders refuses texts that fail when they are tried, until the user says to go on.
+func (c *call) checkRenders(forecasts []notify.Forecast) error {
+	if failure := failureOf(forecasts); failure != "" && c.form.get(despiteField.name) == "" {
+		return problem.Invalid(despiteField.name, "%s", failure)
+	}
+	return nil
 }

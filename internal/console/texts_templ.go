@@ -14,7 +14,7 @@ const liquidHint = "Write {{ recipient.name | default: 'there' }} for the reader
 var formatOptions = optionsOf("markdown", "Markdown", "html", "HTML")
 
 // textFields shows a channel's fields while its box is ticked, by way of the style sheet.
-func (c *call) textFields(channels []option, mayAllowReply bool) templ.Component {
+func (c *call) textFields(channels []option, isMain bool) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -35,7 +35,7 @@ func (c *call) textFields(channels []option, mayAllowReply bool) templ.Component
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = c.field(field{name: "channels", label: "Channels", kind: "checks", options: channels}).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = c.field(field{name: "channels", label: "Channels", kind: "checks", options: channels, hint: either(isMain, "", "One that is not ticked is still sent, with the nearest text that has it.")}).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -113,7 +113,7 @@ func (c *call) textFields(channels []option, mayAllowReply bool) templ.Component
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		if mayAllowReply {
+		if isMain {
 			templ_7745c5c3_Err = c.field(field{name: "channels.inApp.allowReply", label: "The reader may reply", kind: "checkbox"}).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
@@ -151,5 +151,7 @@ func previewPane() templ.Component {
 		return nil
 	})
 }
+
+var despiteField = field{name: "despite", label: "I have seen the failure; go on all the same", kind: "checkbox"}
 
 var _ = templruntime.GeneratedTemplate

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/tidings/tidings/internal/access"
+	"github.com/tidings/tidings/internal/key"
 	"github.com/tidings/tidings/internal/page"
 	"github.com/tidings/tidings/internal/problem"
 )
@@ -36,7 +37,23 @@ func (s *Service) PasswordLink(ctx context.Context, who access.Principal, email 
 		return Link{}, err
 	}
 	secret, err := s.issue(ctx, forPassword, user.Email)
+	if err == nil {
+		err = s.supersede(ctx, user.Email, forPassword.id(secret))
+	}
 	return Link{s.ConsoleURL + PasswordPath + secret, time.Now().Add(forPassword.lifetime).UTC().Truncate(time.Second)}, err
+}
+
+// supersede ends the user's link before this one, which may have gone to the wrong person.
+func (s *Service) supersede(ctx context.Context, email, link string) error {
+	latest := key.Derive("latest link", email)
+	earlier, err := s.Tickets.Get(ctx, latest)
+	if earlier != nil {
+		_, linkErr := s.Tickets.Delete(ctx, earlier.Note)
+		_, err = s.Tickets.Delete(ctx, latest)
+		err = cmp.Or(linkErr, err)
+	}
+	_, addErr := s.Tickets.Add(ctx, Ticket{ID: latest, User: email, Note: link, ExpiresAt: time.Now().Add(forPassword.lifetime)})
+	return cmp.Or(err, addErr)
 }
 
 // Invitee returns the address that a password link is for.
