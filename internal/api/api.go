@@ -38,6 +38,7 @@ func New(services face.Services) http.Handler {
 	s.eventRoutes()
 	s.reportRoutes()
 	s.inboxAdminRoutes()
+	s.monitoringRoutes()
 
 	for pattern, handler := range s.Pages {
 		s.mux.Handle(pattern, handler)

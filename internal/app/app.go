@@ -39,6 +39,7 @@ type Options struct {
 	Inbox     config.Inbox
 	Reports   config.Reports
 	Console   config.Console
+	Telemetry config.Telemetry
 	// CatalogFolder says that the catalog is applied from files at each start.
 	CatalogFolder bool
 	Policy        delivery.Policy
@@ -116,6 +117,7 @@ func New(ctx context.Context, b *Backends, o Options) (*App, error) {
 		Users:    &login.Service{Store: b.DB.Users(), Tickets: b.DB.Tickets(), Units: people, ConsoleURL: o.PublicURL + console.Path},
 		Messages: messages, Holds: holds, Providers: distributor.Providers, Preview: mailbox, Refresh: b.DB.Refresh, Ready: b.DB.Ping, Log: o.Log,
 	}}
+	a.wireMetrics(o)
 	a.wirePages(o, usesPreview)
 	ready.Handle(work.Schedule, a.refreshed(pipeline.Schedule))
 	ready.Handle(work.Generate, pipeline.Generate)

@@ -72,7 +72,7 @@ func (s Server) Serve(ctx context.Context) (err error) {
 	d := s.Config.Delivery
 	a, err := New(ctx, backends, Options{
 		AdminKey: s.Config.AdminKey, Routes: routes, PublicURL: cmp.Or(s.Config.PublicURL, url), Inbox: s.Config.Inbox, Reports: s.Config.Reports,
-		Console: s.Config.Console, CatalogFolder: s.Config.Catalog != "",
+		Console: s.Config.Console, CatalogFolder: s.Config.Catalog != "", Telemetry: s.Config.Telemetry,
 		Lease: work.DefaultLease, Log: log,
 		Policy: delivery.Policy{ClaimLease: time.Duration(d.ClaimLease), RetryBackoff: time.Duration(d.RetryBackoff), GiveUpAfter: time.Duration(d.GiveUpAfter)},
 	})

@@ -29,6 +29,7 @@ type Config struct {
 	Delivery    Delivery   `json:"delivery"`
 	Providers   []Provider `json:"providers" maxItems:"1000"`
 	Inbox       Inbox      `json:"inbox"`
+	Telemetry   Telemetry  `json:"telemetry"`
 	Console     Console    `json:"console"`
 	Reports     Reports    `json:"reports"`
 	Redis       string     `json:"redis"`

@@ -33,6 +33,7 @@ type Distributor struct {
 	Tracker  *Tracker
 	Inbox    *inbox.Service
 	Gates    []Gate
+	Watchers []Watcher
 	Revision Revision
 	Recount  Recount
 	Policy   Policy

@@ -231,7 +231,7 @@ func (s *sender) call(j *job, claim string, outgoing *Outgoing) Result {
 			}
 		}
 	})
-	result := s.session.Send(s.lasting, outgoing)
+	result := s.watchedSend(j, outgoing)
 	if !renewal.Stop() {
 		close(answered)
 		<-stopped

@@ -27,6 +27,7 @@ import (
 
 // Services is what the API and the console call.
 type Services struct {
+	Monitoring
 	Keys           *access.Keys
 	Directory      *directory.Directory
 	Catalog        *catalog.Catalog

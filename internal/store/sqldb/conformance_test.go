@@ -61,6 +61,7 @@ func conform(t *testing.T, open func(*testing.T) *DB) {
 		return storetest.Counted{Store: db.Messages(), RollupStore: db.Rollups(), Many: (countedLive + 1) << segmentBits}
 	}))
 	t.Run("scans mend the inbox", func(t *testing.T) { scansMendTheInbox(t, open(t)) })
+	t.Run("the backlog is bounded", func(t *testing.T) { backlogIsBounded(t, open(t)) })
 	t.Run("a secret is made once", func(t *testing.T) {
 		db := open(t)
 		secret := func(name string) string {

@@ -1,0 +1,28 @@
+package api
+
+import (
+	"crypto/subtle"
+	"net/http"
+)
+
+func (s *server) monitoringRoutes() {
+	s.mux.HandleFunc("GET /metrics", func(w http.ResponseWriter, r *http.Request) {
+		if err := s.admitScraper(r); err != nil {
+			s.writeError(w, r, err)
+			return
+		}
+		s.Metrics.ServeHTTP(w, r)
+	})
+}
+
+// admitScraper tries the token first, which works while the database is away.
+func (s *server) admitScraper(r *http.Request) error {
+	if s.MetricsToken != "" && subtle.ConstantTimeCompare([]byte(bearerOf(r)), []byte(s.MetricsToken)) == 1 {
+		return nil
+	}
+	who, err := s.authenticate(r)
+	if err != nil {
+		return err
+	}
+	return who.RequireInstallation("read the metrics")
+}

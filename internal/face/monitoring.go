@@ -1,0 +1,10 @@
+package face
+
+import "net/http"
+
+// Monitoring is what tells other systems how the server is doing.
+type Monitoring struct {
+	Metrics http.Handler
+	// MetricsToken, if there is one, reads the metrics and nothing else.
+	MetricsToken string
+}

@@ -1,0 +1,65 @@
+// Package telemetry tells monitoring systems how the server is doing.
+//
+// A label or an attribute holds only our own words and ids, and the names of providers: never an address, a secret or a host's id.
+package telemetry
+
+import (
+	"log/slog"
+	"net/http"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+
+	"github.com/tidings/tidings/internal/delivery"
+)
+
+var (
+	outcomes       = []delivery.Outcome{delivery.Accepted, delivery.Deferred, delivery.Rejected, delivery.Unavailable, delivery.Unknown}
+	latencyBuckets = []float64{.005, .025, .1, .25, .5, 1, 2.5, 10, 30, 120}
+)
+
+// Metrics serves Prometheus's format.
+type Metrics struct {
+	http.Handler
+	byRoute map[*delivery.Route]routeMetrics
+}
+
+// routeMetrics have their labels already, so that a call costs no look-up by name.
+type routeMetrics struct {
+	calls   map[delivery.Outcome]prometheus.Counter
+	latency prometheus.Observer
+}
+
+// NewMetrics counts the calls to providers, and reads all else from its sources when it is scraped.
+func NewMetrics(routes delivery.Routes, sources Sources) *Metrics {
+	calls := prometheus.NewCounterVec(prometheus.CounterOpts{
+		Name: "tidings_provider_calls_total", Help: "Messages that this process offered to a provider, by how the call ended.",
+	}, []string{"provider", "outcome"})
+	latency := prometheus.NewHistogramVec(prometheus.HistogramOpts{
+		Name: "tidings_provider_call_duration_seconds", Help: "How long a provider took to answer.", Buckets: latencyBuckets,
+	}, []string{"provider"})
+	registry := prometheus.NewRegistry()
+	registry.MustRegister(calls, latency, sources, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+
+	m := &Metrics{byRoute: map[*delivery.Route]routeMetrics{}, Handler: promhttp.HandlerFor(registry, promhttp.HandlerOpts{
+		ErrorLog: slog.NewLogLogger(sources.Log.Handler(), slog.LevelWarn), ErrorHandling: promhttp.ContinueOnError,
+		DisableCompression: true, // a compressor takes far more memory than the answer
+	})}
+	for _, route := range routes {
+		own := routeMetrics{calls: map[delivery.Outcome]prometheus.Counter{}, latency: latency.WithLabelValues(route.Name)}
+		for _, outcome := range outcomes {
+			own.calls[outcome] = calls.WithLabelValues(route.Name, string(outcome))
+		}
+		m.byRoute[route] = own
+	}
+	return m
+}
+
+// Count is a delivery.Watcher.
+func (m *Metrics) Count(call delivery.Call) {
+	own := m.byRoute[call.Route]
+	own.calls[call.Result.Outcome].Inc()
+	own.latency.Observe(time.Since(call.Started).Seconds())
+}
