@@ -71,7 +71,7 @@ func handle[Params, Body, Answer any](s *server, r route, handler func(context.C
 	r.status, r.bodyLimit = cmp.Or(r.status, http.StatusOK), cmp.Or(r.bodyLimit, defaultBodyLimit)
 	document[Params, Body, Answer](s.openAPI, r)
 	inPath := r.pathParameters()
-	s.mux.HandleFunc(r.pattern, func(w http.ResponseWriter, request *http.Request) {
+	s.mux.HandleFunc(r.pattern, s.traced(r, func(w http.ResponseWriter, request *http.Request) {
 		var c call[Params, Body]
 		var answer Answer
 		var err error
@@ -106,7 +106,7 @@ func handle[Params, Body, Answer any](s *server, r route, handler func(context.C
 		default:
 			writeJSON(w, r.status, answer)
 		}
-	})
+	}))
 }
 
 // record notes a change in the audit log, under the first words of its route's summary.

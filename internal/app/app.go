@@ -26,6 +26,7 @@ import (
 	"github.com/tidings/tidings/internal/notify"
 	"github.com/tidings/tidings/internal/provider/preview"
 	"github.com/tidings/tidings/internal/realtime"
+	"github.com/tidings/tidings/internal/telemetry"
 	"github.com/tidings/tidings/internal/work"
 )
 
@@ -52,6 +53,7 @@ type Options struct {
 type App struct {
 	face.Services
 	Console     *console.Console
+	traces      *telemetry.Traces
 	backends    *Backends
 	ready       *work.List
 	distributor *delivery.Distributor
@@ -117,7 +119,6 @@ func New(ctx context.Context, b *Backends, o Options) (*App, error) {
 		Users:    &login.Service{Store: b.DB.Users(), Tickets: b.DB.Tickets(), Units: people, ConsoleURL: o.PublicURL + console.Path},
 		Messages: messages, Holds: holds, Providers: distributor.Providers, Preview: mailbox, Refresh: b.DB.Refresh, Ready: b.DB.Ping, Log: o.Log,
 	}}
-	a.wireMetrics(o)
 	a.wirePages(o, usesPreview)
 	ready.Handle(work.Schedule, a.refreshed(pipeline.Schedule))
 	ready.Handle(work.Generate, pipeline.Generate)
@@ -126,7 +127,7 @@ func New(ctx context.Context, b *Backends, o Options) (*App, error) {
 	ready.Handle(work.GenerateCampaign, a.refreshed(campaigns.Generate))
 	ready.Handle(work.Import, a.refreshed(a.Imports.Run))
 	ready.Handle(work.Poll, tracker.Poll)
-	return a, cmp.Or(a.wireAutomation(ctx, o), types.Seed(ctx))
+	return a, cmp.Or(a.wireAutomation(ctx, o), a.wireTelemetry(ctx, o), types.Seed(ctx))
 }
 
 // refreshed lets a handler see the settings and holds that other processes wrote before it began.
@@ -178,6 +179,7 @@ func (a *App) Start(ctx context.Context) (wait func() error) {
 		waitForSenders()
 		stopEvents()
 		waitForEvents()
+		a.flushTraces()
 		return err
 	}
 }

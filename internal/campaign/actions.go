@@ -10,6 +10,7 @@ import (
 	"github.com/tidings/tidings/internal/catalog"
 	"github.com/tidings/tidings/internal/delivery"
 	"github.com/tidings/tidings/internal/problem"
+	"github.com/tidings/tidings/internal/tracing"
 	"github.com/tidings/tidings/internal/work"
 )
 
@@ -22,7 +23,7 @@ type Timing struct {
 func (s *Service) Send(ctx context.Context, who access.Principal, id string, timing Timing) (*Detail, error) {
 	return s.act(ctx, who, id, "sent", []Status{StatusDraft, StatusScheduled, StatusSending, StatusCompleted}, s.checkReady, func(c *Campaign) {
 		if c.State == Draft {
-			c.State = Started
+			c.State, c.TraceParent = Started, tracing.ParentOf(ctx)
 		}
 		if !c.hasBegun() && !timing.SendAt.IsZero() {
 			c.SendAt = timing.SendAt

@@ -17,6 +17,7 @@ import (
 	"github.com/tidings/tidings/internal/notify"
 	"github.com/tidings/tidings/internal/page"
 	"github.com/tidings/tidings/internal/problem"
+	"github.com/tidings/tidings/internal/tracing"
 )
 
 // State is what was last asked of a campaign.
@@ -65,6 +66,9 @@ type Campaign struct {
 	// PlannedAt is when every chunk had its tally.
 	PlannedAt time.Time `json:"plannedAt,omitzero"`
 	Fault     *Fault    `json:"fault,omitempty"`
+
+	// TraceParent is that of the call that sent it.
+	TraceParent tracing.Parent `json:"traceparent,omitempty"`
 }
 
 // Fault is what last stopped all or a part of a campaign.

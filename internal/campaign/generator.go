@@ -3,6 +3,7 @@ package campaign
 import (
 	"cmp"
 	"context"
+	"time"
 
 	"github.com/tidings/tidings/internal/content"
 	"github.com/tidings/tidings/internal/delivery"
@@ -29,6 +30,7 @@ func (s *Service) generate(ctx context.Context, chunk string) ([]*delivery.Messa
 	if err != nil || state == Paused {
 		return nil, parked, err
 	}
+	started := time.Now()
 	composer, err := s.composerOf(ctx, chunk)
 	switch code := delivery.ReasonOf(err); {
 	case code != "" && state == Cancelled:
@@ -51,6 +53,7 @@ func (s *Service) generate(ctx context.Context, chunk string) ([]*delivery.Messa
 			delivery.StopChunk(ctx, s.Messages, chunk, delivery.Failed, delivery.ReasonConflict, detail),
 		)
 	}
+	s.Tracer.Step(ctx, composer.Plan.TraceParent, "generate", chunk, started)
 	return messages, onward, err
 }
 

@@ -51,10 +51,11 @@ type Delivery struct {
 // Default returns the configuration of a server that has no file.
 func Default() Config {
 	return Config{
-		Listen:  "127.0.0.1:8080",
-		Reports: Reports{Timeout: input.Duration(2 * time.Minute), MaxKiB: 64 << 10, AttachmentKiB: 7 << 10, LinkLifetime: input.Duration(7 * 24 * time.Hour)},
-		Inbox:   Inbox{StaffRollout: StaffRollout{Enabled: true}, Stream: Stream{MaxAge: input.Duration(24 * time.Hour), MaxEntries: 100_000}},
-		Log:     Log{Level: "info", Format: "text"},
+		Listen:    "127.0.0.1:8080",
+		Reports:   Reports{Timeout: input.Duration(2 * time.Minute), MaxKiB: 64 << 10, AttachmentKiB: 7 << 10, LinkLifetime: input.Duration(7 * 24 * time.Hour)},
+		Inbox:     Inbox{StaffRollout: StaffRollout{Enabled: true}, Stream: Stream{MaxAge: input.Duration(24 * time.Hour), MaxEntries: 100_000}},
+		Log:       Log{Level: "info", Format: "text"},
+		Telemetry: Telemetry{SampleRatio: 1},
 		Delivery: Delivery{
 			ClaimLease:   input.Duration(2 * time.Minute),
 			RetryBackoff: input.Duration(30 * time.Second),
@@ -104,6 +105,7 @@ func (c *Config) complete(folder string) error {
 	c.Catalog = within(folder, c.Catalog)
 	err := cmp.Or(
 		problem.Within("reports", c.Reports.check()),
+		problem.Within("telemetry", c.Telemetry.complete()),
 		problem.Within("console", c.Console.complete()),
 		problem.Within("inbox", c.Inbox.complete()),
 		atLeast("delivery.claimLease", c.Delivery.ClaimLease, 100*time.Millisecond),

@@ -12,6 +12,7 @@ import (
 	"github.com/tidings/tidings/internal/catalog"
 	"github.com/tidings/tidings/internal/directory"
 	"github.com/tidings/tidings/internal/input"
+	"github.com/tidings/tidings/internal/tracing"
 )
 
 // ChunkSize is the most targets in a chunk.
@@ -60,6 +61,8 @@ type Plan struct {
 	FrozenAt    time.Time        `json:"frozenAt"`
 	// At is when its cause happened or fell due, which places its messages in inboxes.
 	At time.Time `json:"at,omitzero"`
+
+	TraceParent tracing.Parent `json:"traceparent,omitempty"`
 }
 
 // FileOwner returns the id under which the attachments are stored.

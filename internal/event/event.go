@@ -16,6 +16,7 @@ import (
 	"github.com/tidings/tidings/internal/key"
 	"github.com/tidings/tidings/internal/notify"
 	"github.com/tidings/tidings/internal/page"
+	"github.com/tidings/tidings/internal/tracing"
 )
 
 // Envelope is an event less what it carries.
@@ -81,6 +82,8 @@ type Record struct {
 	Parked        map[string]string `json:"parked,omitempty" doc:"Those that have given up, and why."`
 	Failures      int               `json:"failures,omitempty" doc:"The passes in which one failed."`
 	Mappings      []Mapping         `json:"mappings,omitempty" doc:"What each type that listens to it did."`
+
+	TraceParent tracing.Parent `json:"traceparent,omitempty" doc:"The trace of the call that emitted it, if that was recorded."`
 
 	Hash string `json:"-"`
 	// Payload is dropped once the event is processed.

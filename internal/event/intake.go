@@ -13,6 +13,7 @@ import (
 	"github.com/tidings/tidings/internal/key"
 	"github.com/tidings/tidings/internal/notify"
 	"github.com/tidings/tidings/internal/problem"
+	"github.com/tidings/tidings/internal/tracing"
 	"github.com/tidings/tidings/internal/work"
 )
 
@@ -105,7 +106,7 @@ func (s *Service) recordOf(ctx context.Context, who access.Principal, e *Event) 
 	message, err := json.Marshal(e)
 	r = &Record{
 		Key: e.key(), Envelope: e.Envelope, ReceivedAt: time.Now().UTC().Truncate(time.Microsecond), Attachments: notify.AttachmentsOf(e.Attachments),
-		Status: Pending, Hash: key.Digest(message), Payload: e.Payload,
+		Status: Pending, Hash: key.Digest(message), Payload: e.Payload, TraceParent: tracing.ParentOf(ctx),
 	}
 	if r.OccurredAt = cmp.Or(r.OccurredAt, r.ReceivedAt); len(message) > maxInline && e.Payload != nil {
 		payload, _ := json.Marshal(e.Payload) // it is a part of the message

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/tidings/tidings/internal/catalog"
 	"github.com/tidings/tidings/internal/entity"
@@ -54,7 +55,7 @@ func (r *Record) park(p processor, cause error) {
 
 // Process is the work.Handler of events. One whose row is left unreported has a post-processor to try again.
 func (s *Service) Process(ctx context.Context, items []work.Item, report func(work.Item, work.Outcome)) error {
-	keys := make([]string, len(items))
+	started, keys := time.Now(), make([]string, len(items))
 	for i, item := range items {
 		keys[i] = item.Subject
 	}
@@ -71,6 +72,9 @@ func (s *Service) Process(ctx context.Context, items []work.Item, report func(wo
 		return err
 	}
 	failure := s.runProcessors(ctx, jobs)
+	for _, j := range jobs {
+		s.Tracer.Step(ctx, j.TraceParent, "process event", j.Key, started)
+	}
 	unsettled, err := s.record(ctx, pending)
 	if err == nil {
 		err = s.deleteBlobs(ctx, stored, unsettled)

@@ -1,10 +1,15 @@
 package face
 
-import "net/http"
+import (
+	"net/http"
+
+	"github.com/tidings/tidings/internal/tracing"
+)
 
 // Monitoring is what tells other systems how the server is doing.
 type Monitoring struct {
 	Metrics http.Handler
 	// MetricsToken, if there is one, reads the metrics and nothing else.
 	MetricsToken string
+	Tracer       *tracing.Tracer
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/tidings/tidings/internal/input"
 	"github.com/tidings/tidings/internal/key"
 	"github.com/tidings/tidings/internal/problem"
+	"github.com/tidings/tidings/internal/tracing"
 	"github.com/tidings/tidings/internal/work"
 )
 
@@ -62,6 +63,7 @@ func (p *Pipeline) draft(ctx context.Context, who access.Principal, idempotencyK
 	if err != nil {
 		return nil, nil, err
 	}
+	request.TraceParent = tracing.ParentOf(ctx)
 	n := &Notification{
 		ID: NotificationID(unit, idempotencyKey), BusinessUnit: unit, Type: request.Type, Source: request.Source,
 		Lane: work.LaneFor(len(request.To)), CreatedAt: time.Now().UTC().Truncate(time.Microsecond), SendAt: request.SendAt,

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/tidings/tidings/internal/content"
 	"github.com/tidings/tidings/internal/delivery"
@@ -13,6 +14,7 @@ import (
 
 // Generate is the work.Handler that turns chunks into messages.
 func (p *Pipeline) Generate(ctx context.Context, items []work.Item, report func(work.Item, work.Outcome)) error {
+	started := time.Now()
 	chunks, err := p.Content.Chunks(ctx, subjects(items))
 	if err != nil {
 		return err
@@ -39,6 +41,9 @@ func (p *Pipeline) Generate(ctx context.Context, items []work.Item, report func(
 		return err
 	}
 	for i, item := range items {
+		if chunk := chunks[item.Subject]; chunk != nil {
+			p.Tracer.Step(ctx, chunk.Plan.TraceParent, "generate", item.Subject, started)
+		}
 		report(Carrying(item, made[i]), work.Outcome{Next: work.Deliver})
 	}
 	return nil

@@ -8,6 +8,7 @@ import (
 	"github.com/tidings/tidings/internal/delivery"
 	"github.com/tidings/tidings/internal/directory"
 	"github.com/tidings/tidings/internal/entity"
+	"github.com/tidings/tidings/internal/tracing"
 	"github.com/tidings/tidings/internal/work"
 )
 
@@ -23,6 +24,7 @@ type Pipeline struct {
 	// Forecast says why each message would not go now. It serves dry runs.
 	Forecast Forecaster
 	Rollout  Rollout
+	Tracer   *tracing.Tracer
 	Log      *slog.Logger
 }
 

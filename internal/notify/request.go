@@ -13,6 +13,7 @@ import (
 	"github.com/tidings/tidings/internal/input"
 	"github.com/tidings/tidings/internal/key"
 	"github.com/tidings/tidings/internal/problem"
+	"github.com/tidings/tidings/internal/tracing"
 )
 
 const (
@@ -38,6 +39,8 @@ type Request struct {
 	At       time.Time      `json:"at,omitzero" hidden:"true"`
 	Entity   content.Source `json:"entity,omitzero" hidden:"true"`
 	Reminder input.Object   `json:"reminder,omitempty" hidden:"true"`
+
+	TraceParent tracing.Parent `json:"traceparent,omitempty" hidden:"true"`
 }
 
 // Entry names someone to tell: a recipient of the directory, an address, or both.
@@ -148,7 +151,7 @@ func UnpackUploads(uploads []Upload, size int, files map[string][]byte) (int, er
 
 // hash covers what the caller said and nothing else. The business unit is left out, being part of the id.
 func (r Request) hash() (string, error) {
-	r.BusinessUnit = ""
+	r.BusinessUnit, r.TraceParent = "", ""
 	canonical, err := json.Marshal(r)
 	return key.Digest(canonical), err
 }

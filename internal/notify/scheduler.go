@@ -105,6 +105,7 @@ func (p *Pipeline) plan(ctx context.Context, notifications []*Notification) erro
 	if len(notifications) == 0 {
 		return nil
 	}
+	started := time.Now()
 	drafts, err := p.draftPlans(ctx, notifications)
 	if err != nil {
 		return err
@@ -129,6 +130,7 @@ func (p *Pipeline) plan(ctx context.Context, notifications []*Notification) erro
 	for i := range moved {
 		if moved[i] {
 			drafts[i].Progress = moves[i].To
+			p.Tracer.Step(ctx, drafts[i].plan.TraceParent, "plan", drafts[i].ID, started)
 		}
 	}
 	return err
@@ -174,6 +176,7 @@ func (p *Pipeline) draftPlan(ctx context.Context, n *Notification) (*draft, erro
 	}
 	d.plan.Notification, d.plan.Data, d.plan.Sensitive = n.ID, n.Request.Data, n.Sensitive
 	d.plan.Attachments, d.plan.Reminder = AttachmentsOf(n.Request.Attachments), n.Request.Reminder
+	d.plan.TraceParent = n.Request.TraceParent
 	if n.Sensitive {
 		d.setting = catalog.Setting{} // whatever the type has become since
 	}
