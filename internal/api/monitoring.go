@@ -3,9 +3,18 @@ package api
 import (
 	"crypto/subtle"
 	"net/http"
+
+	"github.com/tidings/tidings/internal/readiness"
 )
 
 func (s *server) monitoringRoutes() {
+	s.mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, r *http.Request) {
+		report, status := s.Readiness.Report(r.Context()), http.StatusOK
+		if report.Status == readiness.Unavailable {
+			status = http.StatusServiceUnavailable
+		}
+		writeJSON(w, status, report)
+	})
 	s.mux.HandleFunc("GET /metrics", func(w http.ResponseWriter, r *http.Request) {
 		if err := s.admitScraper(r); err != nil {
 			s.writeError(w, r, err)

@@ -59,7 +59,7 @@ type App struct {
 	distributor *delivery.Distributor
 }
 
-// New wires an App. It does no work until it is run.
+// New wires an App, which is no longer ready once ctx has ended. It does no work until it is run.
 func New(ctx context.Context, b *Backends, o Options) (*App, error) {
 	mailbox := &preview.Mailbox{}
 	usesPreview := len(o.Routes) == 0
@@ -117,8 +117,9 @@ func New(ctx context.Context, b *Backends, o Options) (*App, error) {
 		Tracker: tracker, Ledger: &delivery.Ledger{Store: b.Ledger, People: b.Directory},
 		Audit:    &audit.Log{Store: b.DB.Audit(), Log: o.Log},
 		Users:    &login.Service{Store: b.DB.Users(), Tickets: b.DB.Tickets(), Units: people, ConsoleURL: o.PublicURL + console.Path},
-		Messages: messages, Holds: holds, Providers: distributor.Providers, Preview: mailbox, Refresh: b.DB.Refresh, Ready: b.DB.Ping, Log: o.Log,
+		Messages: messages, Holds: holds, Providers: distributor.Providers, Preview: mailbox, Refresh: b.DB.Refresh, Log: o.Log,
 	}}
+	a.wireReadiness(ctx)
 	a.wirePages(o, usesPreview)
 	ready.Handle(work.Schedule, a.refreshed(pipeline.Schedule))
 	ready.Handle(work.Generate, pipeline.Generate)

@@ -137,12 +137,13 @@ func (a *App) serve(ctx context.Context, listener net.Listener, started func()) 
 		Handler: api.New(a.Services), ErrorLog: slog.NewLogLogger(a.Log.Handler(), slog.LevelWarn),
 		ReadHeaderTimeout: 10 * time.Second, ReadTimeout: 2 * time.Minute, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10,
 	}
-	ended := make(chan error, 2)
+	ended, worked := make(chan error, 2), make(chan struct{})
 	go func() { ended <- server.Serve(listener); stop() }()
-	go func() { ended <- wait(); stop() }()
+	go func() { ended <- wait(); stop(); close(worked) }()
 
 	<-ctx.Done()
 	a.Log.Info("stopping; provider calls under way will finish")
+	<-worked // until then /readyz says that the process is stopping, and receipts still come in
 	grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), requestGrace)
 	defer cancel()
 	if server.Shutdown(grace) != nil {

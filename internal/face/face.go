@@ -54,9 +54,7 @@ type Services struct {
 	Preview   *preview.Mailbox
 	// Refresh makes this process see what others have changed. It runs before every call.
 	Refresh func(context.Context) error
-	// Ready says why the server cannot take work, if it cannot.
-	Ready func(context.Context) error
-	Log   *slog.Logger
+	Log     *slog.Logger
 }
 
 // The codes that only HTTP has.

@@ -3,6 +3,7 @@ package face
 import (
 	"net/http"
 
+	"github.com/tidings/tidings/internal/readiness"
 	"github.com/tidings/tidings/internal/tracing"
 )
 
@@ -12,4 +13,5 @@ type Monitoring struct {
 	// MetricsToken, if there is one, reads the metrics and nothing else.
 	MetricsToken string
 	Tracer       *tracing.Tracer
+	Readiness    *readiness.Checker
 }

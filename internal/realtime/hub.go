@@ -38,6 +38,8 @@ type Log interface {
 	// Follow calls restart with the events that are kept, of which there is at least one, and then take with each
 	// that follows. It returns as soon as it may have missed one.
 	Follow(ctx context.Context, restart, take func([]Event)) error
+	// Ping says why the log cannot be reached, if it cannot.
+	Ping(ctx context.Context) error
 }
 
 // Hub hands events to the subscriptions of one process.

@@ -43,6 +43,9 @@ func init() { logging.Disable() } // the hub reports an outage once
 // Close releases the connections.
 func (s *Stream) Close() { _ = s.client.Close() }
 
+// Ping implements realtime.Log.
+func (s *Stream) Ping(ctx context.Context) error { return s.client.Ping(ctx).Err() }
+
 // Append implements realtime.Log.
 func (s *Stream) Append(ctx context.Context, events []realtime.Event) error {
 	for batch := range slices.Chunk(events, batchSize) {
