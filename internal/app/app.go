@@ -100,6 +100,7 @@ func New(ctx context.Context, b *Backends, o Options) (*App, error) {
 		Store: b.Messages, Content: frozen, Catalog: types, People: b.Directory, Ready: ready, Routes: o.Routes, Tracker: tracker, Inbox: inboxes,
 		Gates: []delivery.Gate{
 			campaign.Gate{Campaigns: b.Campaigns}, holds, delivery.RecipientGate{People: b.Directory}, delivery.ConsentGate{Consent: b.Consent},
+			delivery.RestoreGate{RestoredAt: b.DB.RestoredAt},
 		},
 		Revision: b.DB.Revision, Recount: campaigns.Recount, Policy: o.Policy, Log: o.Log,
 	}

@@ -31,6 +31,8 @@ type Server struct {
 	DataFolder string
 	Demo       bool
 	Logs       io.Writer
+	// Restored declares that another tool has just restored the database.
+	Restored bool
 	// Started is called once the server is listening.
 	Started func(Welcome)
 }
@@ -40,6 +42,8 @@ type Welcome struct {
 	URL, ConsoleURL string
 	// Each of these is empty unless this start made it.
 	AdminKey, SetupLink, DemoLink string
+	// Restore is nil unless this start is the first after one.
+	Restore *Restore
 }
 
 // Serve runs until ctx ends, and then stops cleanly: no message is left uncertain.
@@ -80,6 +84,9 @@ func (s Server) Serve(ctx context.Context) (err error) {
 		return err
 	}
 	welcome := Welcome{URL: url, ConsoleURL: a.Users.ConsoleURL + "/"}
+	if welcome.Restore, err = a.NoteRestore(ctx, s.Restored); err != nil {
+		return err
+	}
 	if welcome.AdminKey, err = s.prepare(ctx, a); err == nil && s.Demo {
 		welcome.DemoLink, err = a.Users.DemoLink(ctx)
 	} else if err == nil {

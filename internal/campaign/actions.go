@@ -22,11 +22,15 @@ type Timing struct {
 // Send starts a draft, now or at its time. Calling it again changes nothing, unless it moves a time that has not come.
 func (s *Service) Send(ctx context.Context, who access.Principal, id string, timing Timing) (*Detail, error) {
 	return s.act(ctx, who, id, "sent", []Status{StatusDraft, StatusScheduled, StatusSending, StatusCompleted}, s.checkReady, func(c *Campaign) {
-		if c.State == Draft {
+		wasDraft, before := c.State == Draft, c.SendAt
+		if wasDraft {
 			c.State, c.TraceParent = Started, tracing.ParentOf(ctx)
 		}
 		if !c.hasBegun() && !timing.SendAt.IsZero() {
 			c.SendAt = timing.SendAt
+		}
+		if wasDraft || !c.SendAt.Equal(before) {
+			c.DueAt = slices.MaxFunc([]time.Time{c.SendAt, delivery.Now()}, time.Time.Compare)
 		}
 	})
 }

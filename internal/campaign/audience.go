@@ -46,7 +46,7 @@ func (s *Service) draftPlan(ctx context.Context, c *Campaign) (content.Plan, err
 	plan, err := s.PlanFor(ctx, c.BusinessUnit, c.Site)
 	if err == nil {
 		plan.Campaign, plan.Payload, plan.Attachments, plan.At = c.ID, c.Texts, c.Attachments, c.BegunAt
-		plan.TraceParent = c.TraceParent
+		plan.DueAt, plan.TraceParent = c.DueAt, c.TraceParent
 		plan.Templates, err = s.Catalog.PinLoose(ctx, c.BusinessUnit, &texts.Templates)
 	}
 	return plan, err

@@ -61,6 +61,8 @@ type Campaign struct {
 	CreatedAt   time.Time            `json:"createdAt"`
 
 	State State `json:"state"`
+	// DueAt is its SendAt, or when it was sent or given that time, whichever is later.
+	DueAt time.Time `json:"dueAt,omitzero"`
 	// BegunAt is when the planner took it up, after which there is no way back to a draft.
 	BegunAt time.Time `json:"begunAt,omitzero"`
 	// PlannedAt is when every chunk had its tally.

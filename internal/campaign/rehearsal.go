@@ -119,7 +119,8 @@ func (s *Service) Test(ctx context.Context, who access.Principal, id string, tri
 		return notify.Summary{}, problem.Within("as", err)
 	}
 	chunk, source := &content.Chunk{Plan: plan}, content.Source{Type: "campaign-test", ID: id}
-	chunk.Plan.Notification, chunk.Plan.At, chunk.Plan.TraceParent = key.New(), plan.FrozenAt, tracing.ParentOf(ctx)
+	chunk.Plan.Notification, chunk.Plan.At = key.New(), plan.FrozenAt
+	chunk.Plan.DueAt, chunk.Plan.TraceParent = plan.FrozenAt, tracing.ParentOf(ctx)
 	if chunk.Targets, err = s.Targets(ctx, &plan, source, trial.To); err == nil {
 		err = s.FindOwners(ctx, c.BusinessUnit, chunk.Targets)
 	}

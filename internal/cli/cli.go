@@ -22,6 +22,7 @@ type commands struct {
 	Catalog catalogCommand `cmd:"" help:"Check or apply a folder of types and layouts."`
 	Keys    keysCommand    `cmd:"" help:"List, create and revoke API keys."`
 	Users   usersCommand   `cmd:"" help:"List, add and remove the console's users."`
+	Backup  backupCommand  `cmd:"" help:"Copy a SQLite database to a file, also while its server runs."`
 	Version versionCommand `cmd:"" help:"Print the version."`
 }
 

@@ -16,6 +16,8 @@ type serveCommand struct {
 	Data   string `placeholder:"DIR" default:"./tidings-data" help:"The folder of the SQLite database (${default})."`
 	Listen string `placeholder:"ADDR" help:"The address to listen on (127.0.0.1:8080)."`
 	Demo   bool   `help:"Also load an example company with its people and types."`
+
+	Restored bool `help:"Say, for one start, that another tool has restored the database. What may have gone since is held."`
 }
 
 func (c *serveCommand) Run(ctx context.Context) error {
@@ -28,12 +30,13 @@ func (c *serveCommand) Run(ctx context.Context) error {
 	}
 	settings.Listen = cmp.Or(c.Listen, settings.Listen)
 	return app.Server{
-		Config: settings, DataFolder: c.Data, Demo: c.Demo, Logs: os.Stderr,
+		Config: settings, DataFolder: c.Data, Demo: c.Demo, Logs: os.Stderr, Restored: c.Restored,
 		Started: func(w app.Welcome) { c.welcome(settings, w) },
 	}.Serve(ctx)
 }
 
 func (c *serveCommand) welcome(settings config.Config, w app.Welcome) {
+	announceRestore(w.Restore)
 	url, newKey := w.URL, w.AdminKey
 	fmt.Printf("Tidings is listening on %s\n", url)
 	if len(settings.Providers) == 0 {

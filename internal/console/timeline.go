@@ -94,6 +94,10 @@ var attemptWords = map[delivery.Outcome]moment{
 func (c *call) momentsOf(t *delivery.Trace) []moment {
 	var later []moment
 	for _, a := range t.Attempts {
+		if a.IsRestore() {
+			later = append(later, moment{at: a.StartedAt, title: "The database was restored", detail: "Earlier attempts may be missing", tone: "warn"})
+			continue
+		}
 		words := attemptWords[a.Outcome]
 		later = append(later, moment{at: a.StartedAt, title: fmt.Sprintf(words.title, a.Provider), detail: a.Detail, tone: words.tone})
 	}
@@ -104,7 +108,7 @@ func (c *call) momentsOf(t *delivery.Trace) []moment {
 	switch {
 	case t.Channel == catalog.InApp && t.Status == delivery.Delivered:
 		later = append(later, moment{at: t.UpdatedAt, title: "Put in the inbox", tone: "good"})
-	case t.Reason != "" && (len(t.Attempts) == 0 || t.Reason == delivery.ReasonOperator || t.Status == delivery.Skipped || t.Status == delivery.Cancelled):
+	case t.Reason != "" && (len(t.Attempts) == 0 || t.Reason == delivery.ReasonRestored || t.Reason == delivery.ReasonOperator || t.Status == delivery.Skipped || t.Status == delivery.Cancelled):
 		later = append(later, moment{at: t.UpdatedAt, title: labelOf(statusOptions, t.Status), detail: reasonOf(t.Reason).short, tone: tones[string(t.Status)]})
 	}
 	if s := t.Inbox; s != nil {

@@ -67,6 +67,7 @@ var reasons = map[string]reason{
 	delivery.ReasonHardBounce:         {"Address does not exist", "The address does not exist or cannot receive, and is now suppressed."},
 	delivery.ReasonRetriesExhausted:   {"Gave up", "The provider kept refusing this message for now, until we gave up."},
 	delivery.ReasonOutcomeUnknown:     {"May have gone", "The provider gave no clear answer, so the message may have arrived. Sending it again may repeat it."},
+	delivery.ReasonRestored:           {"May have gone before a restore", "The database was restored from a backup, and this message may have been sent after that backup was made. Sending it again may repeat it."},
 	delivery.ReasonContentMissing:     {"Content missing", "What the message was to be made from is no longer stored."},
 	delivery.ReasonConflict:           {"Conflict", "What is stored disagrees with what was planned, so automatic sending stopped."},
 	delivery.ReasonOperator:           {"By an operator", "Someone decided this in the console or through the API."},

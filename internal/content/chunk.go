@@ -61,6 +61,8 @@ type Plan struct {
 	FrozenAt    time.Time        `json:"frozenAt"`
 	// At is when its cause happened or fell due, which places its messages in inboxes.
 	At time.Time `json:"at,omitzero"`
+	// DueAt is the first moment at which its messages could have gone. A restore holds them if that was earlier.
+	DueAt time.Time `json:"dueAt,omitzero"`
 
 	TraceParent tracing.Parent `json:"traceparent,omitempty"`
 }

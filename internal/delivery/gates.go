@@ -3,6 +3,7 @@ package delivery
 import (
 	"context"
 	"slices"
+	"time"
 
 	"github.com/tidings/tidings/internal/content"
 	"github.com/tidings/tidings/internal/directory"
@@ -15,6 +16,8 @@ type Verdict struct {
 	WaitsFor string
 	// Cancel ends it as cancelled rather than skipped.
 	Cancel bool
+	// RestoredAt ends it as uncertain, because of the restore at that time.
+	RestoredAt time.Time
 }
 
 // Candidate is a message about to be claimed, with the provider that would take it.
@@ -23,7 +26,8 @@ type Candidate struct {
 	// Category and Required are those of its type or campaign.
 	Category string
 	Required bool
-	Route    *Route // nil when no provider serves it
+	Plan     *content.Plan // nil when the content cannot be used
+	Route    *Route        // nil when no provider serves it
 	Verdict  Verdict
 }
 
@@ -31,7 +35,7 @@ func candidateOf(m *Message, c *content.Composer) Candidate {
 	if c == nil {
 		return Candidate{Message: m}
 	}
-	return Candidate{Message: m, Category: c.Kit.Type.Category, Required: c.Kit.Type.Required}
+	return Candidate{Message: m, Category: c.Kit.Type.Category, Required: c.Kit.Type.Required, Plan: &c.Plan}
 }
 
 // Gate is asked before every claim. It sets the verdict of each candidate that must not go now.

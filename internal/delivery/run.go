@@ -90,6 +90,8 @@ func (j *job) conclusion() transition {
 		return end(Failed, j.failure.Reason, j.failure.Detail)
 	case j.Verdict.WaitsFor != "":
 		return explain(j.Verdict.Reason, j.Verdict.Detail)
+	case !j.Verdict.RestoredAt.IsZero():
+		return doubt(j.Verdict.RestoredAt)
 	case j.Verdict.Cancel:
 		return end(Cancelled, j.Verdict.Reason, j.Verdict.Detail)
 	case j.Verdict.Reason != "":

@@ -56,7 +56,7 @@ func (r *Record) mapTo(t *catalog.Current, snapshot input.Object) (Mapping, *not
 	}})
 	request := &notify.Request{
 		Type: t.Key, BusinessUnit: r.BusinessUnit, Site: r.Site, Data: r.Payload, At: r.OccurredAt, Entity: content.Source{Type: r.EntityType, ID: r.EntityID},
-		TraceParent: r.TraceParent,
+		ReceivedAt: r.ReceivedAt, TraceParent: r.TraceParent,
 	}
 	for _, a := range r.Attachments {
 		request.Attachments = append(request.Attachments, notify.UploadOf(a))

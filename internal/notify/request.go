@@ -39,6 +39,8 @@ type Request struct {
 	At       time.Time      `json:"at,omitzero" hidden:"true"`
 	Entity   content.Source `json:"entity,omitzero" hidden:"true"`
 	Reminder input.Object   `json:"reminder,omitempty" hidden:"true"`
+	// ReceivedAt is when its event was accepted, which may be long after that happened.
+	ReceivedAt time.Time `json:"receivedAt,omitzero" hidden:"true"`
 
 	TraceParent tracing.Parent `json:"traceparent,omitempty" hidden:"true"`
 }

@@ -176,7 +176,7 @@ func (p *Pipeline) draftPlan(ctx context.Context, n *Notification) (*draft, erro
 	}
 	d.plan.Notification, d.plan.Data, d.plan.Sensitive = n.ID, n.Request.Data, n.Sensitive
 	d.plan.Attachments, d.plan.Reminder = AttachmentsOf(n.Request.Attachments), n.Request.Reminder
-	d.plan.TraceParent = n.Request.TraceParent
+	d.plan.DueAt, d.plan.TraceParent = cmp.Or(n.Request.ReceivedAt, n.Request.At, later(n.CreatedAt, n.SendAt)), n.Request.TraceParent
 	if n.Sensitive {
 		d.setting = catalog.Setting{} // whatever the type has become since
 	}

@@ -59,22 +59,27 @@ func (db *DB) mark(ctx context.Context, name string) (int64, error) {
 	return *value, nil
 }
 
+const setMark = `INSERT INTO marks VALUES (?, ?) ON CONFLICT (name) DO UPDATE SET value = excluded.value`
+
+func (db *DB) timeOfMark(ctx context.Context, name string) (time.Time, error) {
+	ms, err := db.mark(ctx, name)
+	if ms == 0 {
+		return time.Time{}, err
+	}
+	return time.UnixMilli(ms).UTC(), nil
+}
+
 func scanValue[T any](rows *sql.Rows) (value T, err error) {
 	err = rows.Scan(&value)
 	return value, err
 }
 
 // Watermark implements notify.Watermarks.
-func (db *DB) Watermark(ctx context.Context, sweep string) (at time.Time, err error) {
-	ms, err := db.mark(ctx, "sweep:"+sweep)
-	if ms == 0 {
-		return at, err
-	}
-	return time.UnixMilli(ms), nil
+func (db *DB) Watermark(ctx context.Context, sweep string) (time.Time, error) {
+	return db.timeOfMark(ctx, "sweep:"+sweep)
 }
 
 // SetWatermark implements notify.Watermarks.
 func (db *DB) SetWatermark(ctx context.Context, sweep string, at time.Time) error {
-	return db.exec(ctx, db.statement(
-		`INSERT INTO marks VALUES (?, ?) ON CONFLICT (name) DO UPDATE SET value = excluded.value`, "sweep:"+sweep, millis(at)))
+	return db.exec(ctx, db.statement(setMark, "sweep:"+sweep, millis(at)))
 }

@@ -47,9 +47,8 @@ func (e *sqliteEngine) open(ctx context.Context, folder string) error {
 		return err
 	}
 	connect := func(file string, connections int, pragmas ...string) *sql.DB {
-		location := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(filepath.Join(folder, file)), "/"),
-			RawQuery: url.Values{"_pragma": pragmas, "_txlock": {"immediate"}}.Encode()}
-		pool, _ := sql.Open("sqlite", location.String()) // fails only for an unknown driver
+		location := sqliteURL(filepath.Join(folder, file), url.Values{"_pragma": pragmas, "_txlock": {"immediate"}})
+		pool, _ := sql.Open("sqlite", location) // fails only for an unknown driver
 		pool.SetMaxOpenConns(connections)
 		pool.SetMaxIdleConns(connections)
 		return pool
@@ -75,6 +74,10 @@ func (e *sqliteEngine) open(ctx context.Context, folder string) error {
 	e.readers = connect("tidings.db", sqliteReaders, "busy_timeout(10000)", "query_only(ON)", "case_sensitive_like(ON)", "cache_size(-1024)")
 	e.writer, err = e.writers.Conn(ctx)
 	return err
+}
+
+func sqliteURL(absolute string, options url.Values) string {
+	return (&url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(absolute), "/"), RawQuery: options.Encode()}).String()
 }
 
 func (e *sqliteEngine) shared() bool { return false }

@@ -1,0 +1,41 @@
+package app
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/tidings/tidings/internal/access"
+	"github.com/tidings/tidings/internal/store/sqldb"
+	"github.com/tidings/tidings/internal/work"
+)
+
+// Restore is what a start found in a restored database.
+type Restore struct {
+	sqldb.Restore
+	// Unsettled counts the messages that the backup has. DueWork may make more.
+	Unsettled, DueWork int
+}
+
+// NoteRestore must come before the App is started. It returns nil unless the database is a marked backup, or is declared to be one.
+func (a *App) NoteRestore(ctx context.Context, declared bool) (*Restore, error) {
+	recorded, err := a.backends.DB.RecordRestore(ctx, declared)
+	if err != nil {
+		return nil, fmt.Errorf("recording the restore: %w", err)
+	} else if recorded == nil {
+		return nil, nil //nolint:nilnil // nothing was restored
+	}
+	found := &Restore{Restore: *recorded}
+	backlog, backlogErr := a.backends.DB.Backlog(ctx, found.At.Add(work.DefaultLease)) // also what the old server had leased
+	activity, err := a.Messages.Activity(ctx, access.Installation, "", 1, time.UTC)
+	for _, due := range backlog {
+		found.DueWork += due.Items
+	}
+	for _, count := range activity.Waiting {
+		found.Unsettled += count
+	}
+	a.Log.Warn("the database was restored; email and SMS that was due before now is held as uncertain",
+		"unsettledMessages", found.Unsettled, "dueWork", found.DueWork)
+	return found, cmp.Or(backlogErr, err)
+}
