@@ -30,6 +30,7 @@ func New(services face.Services) http.Handler {
 	s.campaignRoutes()
 	s.catalogRoutes()
 	s.keyRoutes()
+	s.secretRoutes()
 	s.userRoutes()
 	s.consentRoutes()
 	s.usageRoutes()

@@ -37,7 +37,7 @@ func (s *server) viewerOf(request *http.Request, r route) (*inbox.Viewer, error)
 	if token == "" {
 		return nil, problem.New(problem.CodeUnauthorized, "send an inbox token in the header Authorization: Bearer <token>")
 	}
-	claims, err := s.Tokens.Verify(token)
+	claims, err := verified(request.Context(), s, func() (inbox.Claims, error) { return s.Tokens.Verify(token) })
 	if err != nil {
 		return nil, err
 	}

@@ -48,7 +48,7 @@ func schemaName(t reflect.Type, hint string) string {
 		"campaign.Summary": "CampaignSummary", "campaign.Detail": "Campaign", "campaign.Definition": "CampaignDefinition", "imports.Report": "Import",
 		"event.Record": "EventRecord", "event.Receipt": "EventReceipt", "event.DryRun": "EventDryRun", "entity.Entry": "HistoryEntry", "entity.Change": "FieldChange",
 		"reminder.Step": "ReminderStep", "report.Run": "ReportRun", "report.Attempt": "ReportAttempt", "report.Offer": "Report", "catalog.Report": "ReportDefinition",
-		"inbox.State": "InboxState", "inbox.Imported": "InboxImport", "inbox.Minted": "InboxToken",
+		"inbox.State": "InboxState", "inbox.Imported": "InboxImport", "inbox.Minted": "InboxToken", "secret.Version": "SecretVersion",
 		"audit.Entry": "AuditEntry", "login.Link": "PasswordLink", "consent.Entry": "SuppressionEntry", "sms.Size": "SMSSize", "delivery.Usage": "SMSUsage",
 	}[path.Base(t.PkgPath())+"."+t.Name()]; ok {
 		return name

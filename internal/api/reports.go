@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/tidings/tidings/internal/catalog"
+	"github.com/tidings/tidings/internal/delivery"
 	"github.com/tidings/tidings/internal/page"
 	"github.com/tidings/tidings/internal/report"
 	"github.com/tidings/tidings/internal/schedule"
@@ -107,7 +108,8 @@ func (s *server) runRoutes() {
 		})
 	s.mux.HandleFunc("GET "+report.LinkPath+"{token}", func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Cache-Control", "no-store")
-		if file, err := s.Reports.Follow(r.Context(), r.PathValue("token")); err != nil {
+		follow := func() (delivery.File, error) { return s.Reports.Follow(r.Context(), r.PathValue("token")) }
+		if file, err := verified(r.Context(), s, follow); err != nil {
 			s.writeError(w, r, err)
 		} else {
 			download(file).respond(w)

@@ -26,6 +26,7 @@ import (
 	"github.com/tidings/tidings/internal/notify"
 	"github.com/tidings/tidings/internal/provider/preview"
 	"github.com/tidings/tidings/internal/realtime"
+	"github.com/tidings/tidings/internal/secret"
 	"github.com/tidings/tidings/internal/telemetry"
 	"github.com/tidings/tidings/internal/work"
 )
@@ -69,17 +70,15 @@ func New(ctx context.Context, b *Backends, o Options) (*App, error) {
 			From: mail.Address{Address: "preview@tidings.invalid"}, Concurrency: 16, Provider: mailbox,
 		}}
 	}
-	linkKey, linkErr := b.DB.Secret(ctx, "links")
+	secrets := &secret.Service{Store: b.DB.Secrets(), Revision: b.DB.Revision}
+	linkKeys, linkErr := secrets.Ring(ctx, secret.UnsubscribeLinks)
 	cursorKey, err := b.DB.Secret(ctx, "inbox-cursors")
 	if err = cmp.Or(linkErr, err); err != nil {
 		return nil, err
 	}
-	links, err := consent.NewLinks(linkKey, o.PublicURL)
-	if err != nil {
-		return nil, err
-	}
+	links := consent.NewLinks(linkKeys, o.PublicURL)
 	people, types, frozen := directory.New(b.Directory), catalog.New(b.Catalog, b.Directory), content.NewStore(b.Blobs, links)
-	tokens, err := tokensOf(ctx, b, o, people)
+	tokens, err := tokensOf(ctx, secrets, o, people)
 	if err != nil {
 		return nil, err
 	}
@@ -118,7 +117,7 @@ func New(ctx context.Context, b *Backends, o Options) (*App, error) {
 		Tracker: tracker, Ledger: &delivery.Ledger{Store: b.Ledger, People: b.Directory},
 		Audit:    &audit.Log{Store: b.DB.Audit(), Log: o.Log},
 		Users:    &login.Service{Store: b.DB.Users(), Tickets: b.DB.Tickets(), Units: people, ConsoleURL: o.PublicURL + console.Path},
-		Messages: messages, Holds: holds, Providers: distributor.Providers, Preview: mailbox, Refresh: b.DB.Refresh, Log: o.Log,
+		Messages: messages, Holds: holds, Providers: distributor.Providers, Preview: mailbox, Secrets: secrets, Refresh: refreshOf(b, secrets), Log: o.Log,
 	}}
 	a.wireReadiness(ctx)
 	a.wirePages(o, usesPreview)

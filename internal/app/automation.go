@@ -9,18 +9,19 @@ import (
 	"github.com/tidings/tidings/internal/provider/hostreport"
 	"github.com/tidings/tidings/internal/reminder"
 	"github.com/tidings/tidings/internal/report"
+	"github.com/tidings/tidings/internal/secret"
 	"github.com/tidings/tidings/internal/work"
 )
 
 // wireAutomation adds the producers that act on their own: events, reminders and reports.
 func (a *App) wireAutomation(ctx context.Context, o Options) error {
 	b := a.backends
-	linkKey, err := b.DB.Secret(ctx, "report-links")
+	linkKeys, err := a.Secrets.Ring(ctx, secret.ReportLinks)
 	a.Entities = &entity.Service{Store: b.Entities}
 	a.Reminders = &reminder.Service{Reminders: b.Reminders, Marks: b.DB, Pipeline: a.Notifications}
 	a.Events = &event.Service{Events: b.Events, Blobs: b.Blobs, Automation: a.Reminders, Pipeline: a.Notifications}
 	a.Reports = &report.Service{
-		Reports: b.Reports, Blobs: b.Blobs, Ledger: a.Ledger, PublicURL: o.PublicURL, LinkKey: linkKey, Pipeline: a.Notifications,
+		Reports: b.Reports, Blobs: b.Blobs, Ledger: a.Ledger, PublicURL: o.PublicURL, LinkKeys: linkKeys, Pipeline: a.Notifications,
 		Limits: report.Limits{
 			MaxBytes: o.Reports.MaxKiB << 10, AttachmentBytes: o.Reports.AttachmentKiB << 10,
 			LinkLifetime: time.Duration(o.Reports.LinkLifetime), RetryBackoff: o.Policy.RetryBackoff,

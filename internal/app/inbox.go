@@ -12,6 +12,7 @@ import (
 	"github.com/tidings/tidings/internal/config"
 	"github.com/tidings/tidings/internal/inbox"
 	"github.com/tidings/tidings/internal/realtime"
+	"github.com/tidings/tidings/internal/secret"
 )
 
 func retentionOf(c config.Inbox) realtime.Retention {
@@ -19,10 +20,11 @@ func retentionOf(c config.Inbox) realtime.Retention {
 }
 
 // tokensOf signs with a secret of the installation's own when the host shares none. The host's keys are kept fresh until ctx ends.
-func tokensOf(ctx context.Context, b *Backends, o Options, units access.UnitChecker) (tokens *inbox.Tokens, err error) {
-	tokens = &inbox.Tokens{Secret: []byte(o.Inbox.JWTSecret), Issuer: o.Inbox.Issuer, Audience: o.Inbox.Audience, Units: units}
+func tokensOf(ctx context.Context, secrets *secret.Service, o Options, units access.UnitChecker) (tokens *inbox.Tokens, err error) {
+	hosts := secret.Fixed([]byte(o.Inbox.JWTSecret), []byte(o.Inbox.PreviousJWTSecret))
+	tokens = &inbox.Tokens{Secrets: hosts, Issuer: o.Inbox.Issuer, Audience: o.Inbox.Audience, Units: units}
 	if o.Inbox.JWTSecret == "" {
-		tokens.Secret, err = b.DB.Secret(ctx, "inbox-tokens")
+		tokens.Secrets, err = secrets.Ring(ctx, secret.InboxTokens)
 	}
 	if o.Inbox.JWKSURL == "" || err != nil {
 		return tokens, err

@@ -19,6 +19,7 @@ import (
 
 	"github.com/tidings/tidings/internal/app"
 	"github.com/tidings/tidings/internal/input"
+	"github.com/tidings/tidings/internal/secret"
 	"github.com/tidings/tidings/internal/testkit/apitest"
 	"github.com/tidings/tidings/internal/work"
 )
@@ -82,7 +83,7 @@ func TestALargeReportGoesAsASignedLink(t *testing.T) {
 	stranger.Expect(404, "GET "+strings.Replace(link, ".", ".1", 1), "")
 
 	links := *f.app.Reports
-	links.LinkKey = []byte("golden")
+	links.LinkKeys = secret.Fixed([]byte("newer"), []byte("golden"))
 	if _, err := links.Follow(t.Context(), "run.1000.uL--Ge22iwTot_l3PfvQigOK"); err == nil || !strings.Contains(err.Error(), "expired") {
 		t.Errorf("a link of the stored form, long expired, gave %v", err)
 	}

@@ -21,6 +21,7 @@ type commands struct {
 	Trace   traceCommand   `cmd:"" help:"Show what became of a notification, a campaign, a source, a recipient, an address or a message."`
 	Catalog catalogCommand `cmd:"" help:"Check or apply a folder of types and layouts."`
 	Keys    keysCommand    `cmd:"" help:"List, create and revoke API keys."`
+	Secrets secretsCommand `cmd:"" help:"List, rotate and retire the secrets that sign links and inbox tokens."`
 	Users   usersCommand   `cmd:"" help:"List, add and remove the console's users."`
 	Backup  backupCommand  `cmd:"" help:"Copy a SQLite database to a file, also while its server runs."`
 	Version versionCommand `cmd:"" help:"Print the version."`

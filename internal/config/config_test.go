@@ -113,6 +113,7 @@ func TestRefusals(t *testing.T) {
 		{"half a DKIM", provider("host: a, dkim: {domain: example.com}"), "providers[0].dkim.selector: is required"},
 		{"origin with a path", "inbox: {allowedOrigins: ['https://a.example/app']}", "inbox.allowedOrigins[0]: must be a scheme and one host"},
 		{"JWKS", "inbox: {jwksUrl: keys.json}", "inbox.jwksUrl: must be a URL"},
+		{"previous secret alone", "inbox: {previousJwtSecret: hunter2}", "inbox.previousJwtSecret: needs a jwtSecret"},
 		{"collector", "telemetry: {otlpEndpoint: 'collector:4318'}", "telemetry.otlpEndpoint: must be a URL"},
 		{"sample ratio", "telemetry: {sampleRatio: 5}", "telemetry.sampleRatio: must be a number from 0 to 1"},
 		{"collector's header", "telemetry: {otlpHeaders: {'api key': hunter2}}", "telemetry.otlpHeaders: must map"},

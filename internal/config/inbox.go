@@ -18,6 +18,9 @@ type Inbox struct {
 	AllowedOrigins []string     `json:"allowedOrigins" maxItems:"1000"`
 	StaffRollout   StaffRollout `json:"staffRollout"`
 	Stream         Stream       `json:"stream"`
+
+	// PreviousJWTSecret only verifies, while the host changes over.
+	PreviousJWTSecret string `json:"previousJwtSecret"`
 }
 
 // StaffRollout says which staff get in-app messages.
@@ -33,6 +36,9 @@ type Stream struct {
 }
 
 func (i *Inbox) complete() error {
+	if i.PreviousJWTSecret != "" && i.JWTSecret == "" {
+		return problem.Invalid("previousJwtSecret", "needs a jwtSecret that takes its place")
+	}
 	if u, err := url.Parse(i.JWKSURL); i.JWKSURL != "" && (err != nil || u.Host == "" || u.User != nil || !strings.HasPrefix(u.Scheme, "http")) {
 		return problem.Invalid("jwksUrl", "must be a URL such as https://login.example.com/.well-known/jwks.json")
 	}

@@ -6,9 +6,12 @@ import (
 	"crypto/cipher"
 	"crypto/sha256"
 	"encoding/base64"
+	"time"
 
 	"github.com/tidings/tidings/internal/catalog"
 	"github.com/tidings/tidings/internal/directory"
+	"github.com/tidings/tidings/internal/memo"
+	"github.com/tidings/tidings/internal/secret"
 )
 
 // PagePath is where the hosted page is served, before its token.
@@ -25,31 +28,37 @@ const (
 
 // Links makes and reads the links of the hosted page.
 type Links struct {
-	prefix   string
-	cipher   cipher.AEAD
-	nonceKey []byte
+	prefix  string
+	keys    *secret.Ring
+	ciphers memo.Map[int, cipher.AEAD] // by the key's version
 }
 
-// NewLinks takes a key of 64 random bytes.
-func NewLinks(key []byte, publicURL string) (*Links, error) {
-	block, err := aes.NewCipher(key[:keyBytes])
-	if err != nil {
-		return nil, err
-	}
-	sealer, err := cipher.NewGCM(block)
-	return &Links{prefix: publicURL + PagePath, cipher: sealer, nonceKey: key[keyBytes:]}, err
+// NewLinks takes a ring of keys of 64 random bytes.
+func NewLinks(keys *secret.Ring, publicURL string) *Links {
+	return &Links{prefix: publicURL + PagePath, keys: keys}
 }
 
-// URL returns the link that offers an opt-out. It is always the same, so that a message can be shown as it was sent.
-func (l *Links) URL(o OptOut) string {
-	keyed := append(make([]byte, 0, 256), l.nonceKey...)
+func (l *Links) cipherOf(key secret.Key) cipher.AEAD {
+	sealer, _ := l.ciphers.Get(key.Version, func() (cipher.AEAD, error) {
+		block, _ := aes.NewCipher(key.Value[:keyBytes]) // neither fails with a key of this length
+		return cipher.NewGCM(block)
+	})
+	return sealer
+}
+
+// URL returns the link that offers an opt-out, under the key of a time. So a rotation changes no message
+// that is already planned, which can still be shown as it was sent.
+func (l *Links) URL(o OptOut, at time.Time) string {
+	key := l.keys.AsOf(at)
+	nonceKey := key.Value[keyBytes:]
+	keyed := append(make([]byte, 0, 256), nonceKey...)
 	for _, field := range [...]string{o.BusinessUnit, string(o.Recipient.Kind), o.Recipient.ID, o.Channel.Fold(o.Address), o.Category, string(o.Channel)} {
 		keyed = append(append(keyed, field...), 0) // no field has control characters
 	}
 	// Only equal contents share a nonce, and they give equal tokens.
 	sum := sha256.Sum256(keyed)
 	token := append(append(make([]byte, 0, 256), tokenVersion), sum[:nonceBytes]...)
-	token = l.cipher.Seal(token, token[1:headBytes], keyed[len(l.nonceKey):], nil)
+	token = l.cipherOf(key).Seal(token, token[1:headBytes], keyed[len(nonceKey):], nil)
 	return l.prefix + base64.RawURLEncoding.EncodeToString(token)
 }
 
@@ -58,10 +67,15 @@ func (l *Links) open(text string) (OptOut, bool) {
 	if err != nil || len(token) < headBytes || token[0] != tokenVersion {
 		return OptOut{}, false
 	}
-	plain, err := l.cipher.Open(nil, token[1:headBytes], token[headBytes:], nil)
-	if err != nil {
-		return OptOut{}, false
+	for _, key := range l.keys.All() {
+		if plain, err := l.cipherOf(key).Open(nil, token[1:headBytes], token[headBytes:], nil); err == nil {
+			return offerIn(plain), true
+		}
 	}
+	return OptOut{}, false
+}
+
+func offerIn(plain []byte) OptOut {
 	next := func() string {
 		var field []byte
 		field, plain, _ = bytes.Cut(plain, []byte{0})
@@ -70,5 +84,5 @@ func (l *Links) open(text string) (OptOut, bool) {
 	return OptOut{
 		BusinessUnit: next(), Recipient: directory.Ref{Kind: directory.Kind(next()), ID: next()}, Address: next(),
 		Topic: Topic{Category: next(), Channel: catalog.Channel(next())},
-	}, true
+	}
 }

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/tidings/tidings/internal/access"
 	"github.com/tidings/tidings/internal/address"
@@ -106,7 +107,7 @@ func (p *Person) optOut(t Topic) OptOut {
 }
 
 // PageURL returns where a person can change their own preferences.
-func (s *Service) PageURL(p *Person) string { return s.Links.URL(p.optOut(Topic{})) }
+func (s *Service) PageURL(p *Person) string { return s.Links.URL(p.optOut(Topic{}), time.Now()) }
 
 // Preferences lists, by category and channel, the topics of the optional types, that of campaigns, and all that the person has refused.
 func (s *Service) Preferences(ctx context.Context, p *Person) ([]Preference, error) {

@@ -66,7 +66,7 @@ func (c *Composer) Render(position int, channel catalog.Channel) (Rendered, erro
 		out.UnsubscribeURL = c.links.URL(consent.OptOut{
 			BusinessUnit: c.Plan.Unit.ID, Recipient: target.Recipient, Address: target.Address(channel),
 			Topic: consent.Topic{Category: c.Kit.Type.Category, Channel: channel},
-		})
+		}, c.Plan.FrozenAt)
 	}
 	var err error
 	out.Output, err = choice.Render(&render.Scope{

@@ -23,12 +23,14 @@ import (
 	"github.com/tidings/tidings/internal/provider/preview"
 	"github.com/tidings/tidings/internal/reminder"
 	"github.com/tidings/tidings/internal/report"
+	"github.com/tidings/tidings/internal/secret"
 )
 
 // Services is what the API and the console call.
 type Services struct {
 	Monitoring
 	Keys           *access.Keys
+	Secrets        *secret.Service
 	Directory      *directory.Directory
 	Catalog        *catalog.Catalog
 	Notifications  *notify.Pipeline

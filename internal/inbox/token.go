@@ -12,6 +12,7 @@ import (
 	"github.com/tidings/tidings/internal/access"
 	"github.com/tidings/tidings/internal/input"
 	"github.com/tidings/tidings/internal/problem"
+	"github.com/tidings/tidings/internal/secret"
 )
 
 // The portals.
@@ -34,8 +35,8 @@ type Claims struct {
 
 // Tokens checks and mints the JWTs of inbox readers.
 type Tokens struct {
-	// Secret is for HS256.
-	Secret []byte
+	// Secrets are for HS256.
+	Secrets *secret.Ring
 	// HostKeys finds the public keys of the host. It may be nil.
 	HostKeys         jwt.Keyfunc
 	Issuer, Audience string
@@ -76,7 +77,11 @@ func (t *Tokens) Verify(text string) (Claims, error) {
 
 func (t *Tokens) keyOf(token *jwt.Token) (any, error) {
 	if token.Method == jwt.SigningMethodHS256 {
-		return t.Secret, nil
+		var all jwt.VerificationKeySet
+		for _, key := range t.Secrets.All() {
+			all.Keys = append(all.Keys, key.Value)
+		}
+		return all, nil
 	} else if t.HostKeys == nil {
 		return nil, jwt.ErrTokenUnverifiable
 	}
@@ -122,6 +127,6 @@ func (t *Tokens) Mint(ctx context.Context, who access.Principal, r TokenRequest)
 	}
 	encoded, _ := json.Marshal(claims)
 	_ = json.Unmarshal(encoded, &all)
-	m.Token, err = jwt.NewWithClaims(jwt.SigningMethodHS256, all).SignedString(t.Secret)
+	m.Token, err = jwt.NewWithClaims(jwt.SigningMethodHS256, all).SignedString(t.Secrets.Newest().Value)
 	return m, err
 }

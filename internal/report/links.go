@@ -6,6 +6,7 @@ import (
 	"crypto/hmac"
 	"crypto/sha256"
 	"encoding/base64"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -13,21 +14,22 @@ import (
 	"github.com/tidings/tidings/internal/access"
 	"github.com/tidings/tidings/internal/delivery"
 	"github.com/tidings/tidings/internal/problem"
+	"github.com/tidings/tidings/internal/secret"
 )
 
 // LinkPath comes before the token of a link to a run's file.
 const LinkPath = "/reports/"
 
 // token is in mail that has been sent, so its form must not change.
-func (s *Service) token(run string, expiry time.Time) string {
+func tokenOf(key secret.Key, run string, expiry time.Time) string {
 	signed := run + "." + strconv.FormatInt(expiry.Unix(), 10)
-	mac := hmac.New(sha256.New, s.LinkKey)
+	mac := hmac.New(sha256.New, key.Value)
 	mac.Write([]byte(signed))
 	return signed + "." + base64.RawURLEncoding.EncodeToString(mac.Sum(nil)[:18])
 }
 
 func (s *Service) link(run string, expiry time.Time) string {
-	return s.PublicURL + LinkPath + s.token(run, expiry)
+	return s.PublicURL + LinkPath + tokenOf(s.LinkKeys.Newest(), run, expiry)
 }
 
 // Follow returns the file that a link leads to.
@@ -35,7 +37,9 @@ func (s *Service) Follow(ctx context.Context, token string) (delivery.File, erro
 	run, rest, _ := strings.Cut(token, ".")
 	digits, _, _ := strings.Cut(rest, ".")
 	seconds, _ := strconv.ParseInt(digits, 10, 64)
-	if expiry := time.Unix(seconds, 0); !hmac.Equal([]byte(token), []byte(s.token(run, expiry))) {
+	expiry := time.Unix(seconds, 0)
+	signed := func(key secret.Key) bool { return hmac.Equal([]byte(token), []byte(tokenOf(key, run, expiry))) }
+	if !slices.ContainsFunc(s.LinkKeys.All(), signed) {
 		return delivery.File{}, problem.NotFound("the link")
 	} else if time.Now().After(expiry) {
 		return delivery.File{}, problem.New(problem.CodeForbidden, "this link has expired; ask whoever sends you the report for the file")

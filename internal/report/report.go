@@ -10,6 +10,7 @@ import (
 	"github.com/tidings/tidings/internal/input"
 	"github.com/tidings/tidings/internal/notify"
 	"github.com/tidings/tidings/internal/page"
+	"github.com/tidings/tidings/internal/secret"
 )
 
 // Store keeps subscriptions and their runs. A look-up returns nil for one that is absent.
@@ -69,6 +70,6 @@ type Service struct {
 	Host      Host
 	Limits    Limits
 	PublicURL string
-	LinkKey   []byte
+	LinkKeys  *secret.Ring
 	*notify.Pipeline
 }

@@ -294,8 +294,11 @@ CREATE TABLE opt_outs (
 CREATE INDEX opt_outs_by_address ON opt_outs (business_unit, address) WHERE address <> '';
 
 CREATE TABLE secrets (
-    name  TEXT COLLATE "C" PRIMARY KEY,
-    value BYTEA NOT NULL
+    name       TEXT COLLATE "C" NOT NULL,
+    version    BIGINT NOT NULL,
+    created_at BIGINT NOT NULL,
+    value      BYTEA NOT NULL,
+    PRIMARY KEY (name, version)
 );
 
 CREATE TABLE bookmarks (

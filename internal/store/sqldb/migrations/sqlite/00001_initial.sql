@@ -297,8 +297,11 @@ CREATE TABLE opt_outs (
 CREATE INDEX opt_outs_by_address ON opt_outs (business_unit, address) WHERE address <> '';
 
 CREATE TABLE secrets (
-    name  TEXT PRIMARY KEY,
-    value BLOB NOT NULL
+    name       TEXT NOT NULL,
+    version    BIGINT NOT NULL,
+    created_at BIGINT NOT NULL,
+    value      BLOB NOT NULL,
+    PRIMARY KEY (name, version)
 );
 
 CREATE TABLE bookmarks (
