@@ -30,6 +30,7 @@ func New(services face.Services) http.Handler {
 	s.campaignRoutes()
 	s.catalogRoutes()
 	s.keyRoutes()
+	s.secretRoutes()
 	s.userRoutes()
 	s.consentRoutes()
 	s.usageRoutes()
@@ -38,6 +39,7 @@ func New(services face.Services) http.Handler {
 	s.eventRoutes()
 	s.reportRoutes()
 	s.inboxAdminRoutes()
+	s.monitoringRoutes()
 
 	for pattern, handler := range s.Pages {
 		s.mux.Handle(pattern, handler)
@@ -45,13 +47,6 @@ func New(services face.Services) http.Handler {
 	s.mux.HandleFunc("GET /openapi.json", func(w http.ResponseWriter, _ *http.Request) { writeJSON(w, http.StatusOK, s.openAPI) })
 	s.mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) {
 		writeJSON(w, http.StatusOK, map[string]string{"status": "ok"})
-	})
-	s.mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, r *http.Request) {
-		if err := s.Ready(r.Context()); err != nil {
-			s.writeError(w, r, err)
-			return
-		}
-		writeJSON(w, http.StatusOK, map[string]string{"status": "ready"})
 	})
 	s.mux.HandleFunc("/", s.noRoute)
 	return http.HandlerFunc(s.crossOrigin)

@@ -26,6 +26,8 @@ import (
 	"github.com/tidings/tidings/internal/notify"
 	"github.com/tidings/tidings/internal/provider/preview"
 	"github.com/tidings/tidings/internal/realtime"
+	"github.com/tidings/tidings/internal/secret"
+	"github.com/tidings/tidings/internal/telemetry"
 	"github.com/tidings/tidings/internal/work"
 )
 
@@ -39,6 +41,7 @@ type Options struct {
 	Inbox     config.Inbox
 	Reports   config.Reports
 	Console   config.Console
+	Telemetry config.Telemetry
 	// CatalogFolder says that the catalog is applied from files at each start.
 	CatalogFolder bool
 	Policy        delivery.Policy
@@ -51,12 +54,13 @@ type Options struct {
 type App struct {
 	face.Services
 	Console     *console.Console
+	traces      *telemetry.Traces
 	backends    *Backends
 	ready       *work.List
 	distributor *delivery.Distributor
 }
 
-// New wires an App. It does no work until it is run.
+// New wires an App, which is no longer ready once ctx has ended. It does no work until it is run.
 func New(ctx context.Context, b *Backends, o Options) (*App, error) {
 	mailbox := &preview.Mailbox{}
 	usesPreview := len(o.Routes) == 0
@@ -66,17 +70,15 @@ func New(ctx context.Context, b *Backends, o Options) (*App, error) {
 			From: mail.Address{Address: "preview@tidings.invalid"}, Concurrency: 16, Provider: mailbox,
 		}}
 	}
-	linkKey, linkErr := b.DB.Secret(ctx, "links")
+	secrets := &secret.Service{Store: b.DB.Secrets(), Revision: b.DB.Revision}
+	linkKeys, linkErr := secrets.Ring(ctx, secret.UnsubscribeLinks)
 	cursorKey, err := b.DB.Secret(ctx, "inbox-cursors")
 	if err = cmp.Or(linkErr, err); err != nil {
 		return nil, err
 	}
-	links, err := consent.NewLinks(linkKey, o.PublicURL)
-	if err != nil {
-		return nil, err
-	}
+	links := consent.NewLinks(linkKeys, o.PublicURL)
 	people, types, frozen := directory.New(b.Directory), catalog.New(b.Catalog, b.Directory), content.NewStore(b.Blobs, links)
-	tokens, err := tokensOf(ctx, b, o, people)
+	tokens, err := tokensOf(ctx, secrets, o, people)
 	if err != nil {
 		return nil, err
 	}
@@ -97,6 +99,7 @@ func New(ctx context.Context, b *Backends, o Options) (*App, error) {
 		Store: b.Messages, Content: frozen, Catalog: types, People: b.Directory, Ready: ready, Routes: o.Routes, Tracker: tracker, Inbox: inboxes,
 		Gates: []delivery.Gate{
 			campaign.Gate{Campaigns: b.Campaigns}, holds, delivery.RecipientGate{People: b.Directory}, delivery.ConsentGate{Consent: b.Consent},
+			delivery.RestoreGate{RestoredAt: b.DB.RestoredAt},
 		},
 		Revision: b.DB.Revision, Recount: campaigns.Recount, Policy: o.Policy, Log: o.Log,
 	}
@@ -114,8 +117,9 @@ func New(ctx context.Context, b *Backends, o Options) (*App, error) {
 		Tracker: tracker, Ledger: &delivery.Ledger{Store: b.Ledger, People: b.Directory},
 		Audit:    &audit.Log{Store: b.DB.Audit(), Log: o.Log},
 		Users:    &login.Service{Store: b.DB.Users(), Tickets: b.DB.Tickets(), Units: people, ConsoleURL: o.PublicURL + console.Path},
-		Messages: messages, Holds: holds, Providers: distributor.Providers, Preview: mailbox, Refresh: b.DB.Refresh, Ready: b.DB.Ping, Log: o.Log,
+		Messages: messages, Holds: holds, Providers: distributor.Providers, Preview: mailbox, Secrets: secrets, Refresh: refreshOf(b, secrets), Log: o.Log,
 	}}
+	a.wireReadiness(ctx)
 	a.wirePages(o, usesPreview)
 	ready.Handle(work.Schedule, a.refreshed(pipeline.Schedule))
 	ready.Handle(work.Generate, pipeline.Generate)
@@ -124,7 +128,7 @@ func New(ctx context.Context, b *Backends, o Options) (*App, error) {
 	ready.Handle(work.GenerateCampaign, a.refreshed(campaigns.Generate))
 	ready.Handle(work.Import, a.refreshed(a.Imports.Run))
 	ready.Handle(work.Poll, tracker.Poll)
-	return a, cmp.Or(a.wireAutomation(ctx, o), types.Seed(ctx))
+	return a, cmp.Or(a.wireAutomation(ctx, o), a.wireTelemetry(ctx, o), types.Seed(ctx))
 }
 
 // refreshed lets a handler see the settings and holds that other processes wrote before it began.
@@ -176,6 +180,7 @@ func (a *App) Start(ctx context.Context) (wait func() error) {
 		waitForSenders()
 		stopEvents()
 		waitForEvents()
+		a.flushTraces()
 		return err
 	}
 }

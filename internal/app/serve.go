@@ -31,6 +31,8 @@ type Server struct {
 	DataFolder string
 	Demo       bool
 	Logs       io.Writer
+	// Restored declares that another tool has just restored the database.
+	Restored bool
 	// Started is called once the server is listening.
 	Started func(Welcome)
 }
@@ -40,6 +42,8 @@ type Welcome struct {
 	URL, ConsoleURL string
 	// Each of these is empty unless this start made it.
 	AdminKey, SetupLink, DemoLink string
+	// Restore is nil unless this start is the first after one.
+	Restore *Restore
 }
 
 // Serve runs until ctx ends, and then stops cleanly: no message is left uncertain.
@@ -72,7 +76,7 @@ func (s Server) Serve(ctx context.Context) (err error) {
 	d := s.Config.Delivery
 	a, err := New(ctx, backends, Options{
 		AdminKey: s.Config.AdminKey, Routes: routes, PublicURL: cmp.Or(s.Config.PublicURL, url), Inbox: s.Config.Inbox, Reports: s.Config.Reports,
-		Console: s.Config.Console, CatalogFolder: s.Config.Catalog != "",
+		Console: s.Config.Console, CatalogFolder: s.Config.Catalog != "", Telemetry: s.Config.Telemetry,
 		Lease: work.DefaultLease, Log: log,
 		Policy: delivery.Policy{ClaimLease: time.Duration(d.ClaimLease), RetryBackoff: time.Duration(d.RetryBackoff), GiveUpAfter: time.Duration(d.GiveUpAfter)},
 	})
@@ -80,6 +84,9 @@ func (s Server) Serve(ctx context.Context) (err error) {
 		return err
 	}
 	welcome := Welcome{URL: url, ConsoleURL: a.Users.ConsoleURL + "/"}
+	if welcome.Restore, err = a.NoteRestore(ctx, s.Restored); err != nil {
+		return err
+	}
 	if welcome.AdminKey, err = s.prepare(ctx, a); err == nil && s.Demo {
 		welcome.DemoLink, err = a.Users.DemoLink(ctx)
 	} else if err == nil {
@@ -137,12 +144,13 @@ func (a *App) serve(ctx context.Context, listener net.Listener, started func()) 
 		Handler: api.New(a.Services), ErrorLog: slog.NewLogLogger(a.Log.Handler(), slog.LevelWarn),
 		ReadHeaderTimeout: 10 * time.Second, ReadTimeout: 2 * time.Minute, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10,
 	}
-	ended := make(chan error, 2)
+	ended, worked := make(chan error, 2), make(chan struct{})
 	go func() { ended <- server.Serve(listener); stop() }()
-	go func() { ended <- wait(); stop() }()
+	go func() { ended <- wait(); stop(); close(worked) }()
 
 	<-ctx.Done()
 	a.Log.Info("stopping; provider calls under way will finish")
+	<-worked // until then /readyz says that the process is stopping, and receipts still come in
 	grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), requestGrace)
 	defer cancel()
 	if server.Shutdown(grace) != nil {

@@ -17,6 +17,7 @@ import (
 	"github.com/tidings/tidings/internal/notify"
 	"github.com/tidings/tidings/internal/page"
 	"github.com/tidings/tidings/internal/problem"
+	"github.com/tidings/tidings/internal/tracing"
 )
 
 // State is what was last asked of a campaign.
@@ -60,11 +61,16 @@ type Campaign struct {
 	CreatedAt   time.Time            `json:"createdAt"`
 
 	State State `json:"state"`
+	// DueAt is its SendAt, or when it was sent or given that time, whichever is later.
+	DueAt time.Time `json:"dueAt,omitzero"`
 	// BegunAt is when the planner took it up, after which there is no way back to a draft.
 	BegunAt time.Time `json:"begunAt,omitzero"`
 	// PlannedAt is when every chunk had its tally.
 	PlannedAt time.Time `json:"plannedAt,omitzero"`
 	Fault     *Fault    `json:"fault,omitempty"`
+
+	// TraceParent is that of the call that sent it.
+	TraceParent tracing.Parent `json:"traceparent,omitempty"`
 }
 
 // Fault is what last stopped all or a part of a campaign.

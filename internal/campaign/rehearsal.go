@@ -12,6 +12,7 @@ import (
 	"github.com/tidings/tidings/internal/key"
 	"github.com/tidings/tidings/internal/notify"
 	"github.com/tidings/tidings/internal/problem"
+	"github.com/tidings/tidings/internal/tracing"
 )
 
 // Reach is whom a campaign would go to now.
@@ -119,6 +120,7 @@ func (s *Service) Test(ctx context.Context, who access.Principal, id string, tri
 	}
 	chunk, source := &content.Chunk{Plan: plan}, content.Source{Type: "campaign-test", ID: id}
 	chunk.Plan.Notification, chunk.Plan.At = key.New(), plan.FrozenAt
+	chunk.Plan.DueAt, chunk.Plan.TraceParent = plan.FrozenAt, tracing.ParentOf(ctx)
 	if chunk.Targets, err = s.Targets(ctx, &plan, source, trial.To); err == nil {
 		err = s.FindOwners(ctx, c.BusinessUnit, chunk.Targets)
 	}

@@ -23,11 +23,14 @@ import (
 	"github.com/tidings/tidings/internal/provider/preview"
 	"github.com/tidings/tidings/internal/reminder"
 	"github.com/tidings/tidings/internal/report"
+	"github.com/tidings/tidings/internal/secret"
 )
 
 // Services is what the API and the console call.
 type Services struct {
+	Monitoring
 	Keys           *access.Keys
+	Secrets        *secret.Service
 	Directory      *directory.Directory
 	Catalog        *catalog.Catalog
 	Notifications  *notify.Pipeline
@@ -53,9 +56,7 @@ type Services struct {
 	Preview   *preview.Mailbox
 	// Refresh makes this process see what others have changed. It runs before every call.
 	Refresh func(context.Context) error
-	// Ready says why the server cannot take work, if it cannot.
-	Ready func(context.Context) error
-	Log   *slog.Logger
+	Log     *slog.Logger
 }
 
 // The codes that only HTTP has.
