@@ -3,6 +3,7 @@ package test
 import (
 	"fmt"
 	"maps"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -41,7 +42,7 @@ func startHost(in *installation) *host {
 				h.mu.Lock()
 				h.accepted[address] = answer.Status == 202
 				h.mu.Unlock()
-				time.Sleep(5 * time.Millisecond)
+				time.Sleep(time.Duration(sized(in.config, 5, 100)) * time.Millisecond)
 			}
 		})
 	}
@@ -108,7 +109,8 @@ func (h *host) settle(in *installation, mail *smtptest.Server) audit {
 	}
 	for address, accepted := range h.accepted {
 		m := records[address]
-		a.judge(address, accepted, record{m.Text("status"), m.Text("type"), m.Text("possibleDuplicate") == "true"}, copies[address])
+		policy, _, _ := strings.Cut(address, "-")
+		a.judge(address, accepted, record{m.Text("status"), policy, m.Text("possibleDuplicate") == "true"}, copies[address])
 	}
 	in.t.Logf("%d accepted, %d uncertain, %d arrived twice, %d faults", a.accepted, a.uncertain, a.duplicated, len(a.faults))
 	return a

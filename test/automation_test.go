@@ -15,8 +15,9 @@ import (
 
 // Each round's work is begun, and a worker is killed a little later than in the round before. PostgreSQL has two workers.
 func TestKillsRepeatNoEventReminderOrReport(t *testing.T) {
-	onBothDatabases(t, func(t *testing.T, database string) {
-		const rounds, events, runs = 8, 50, 3
+	onEachStore(t, func(t *testing.T, database string) {
+		const runs = 3
+		rounds, events := sized(database, 8, 4), sized(database, 50, 10)
 		mail, made := smtptest.Start(t, smtptest.Options{}), atomic.Int64{}
 		host := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 			time.Sleep(20 * time.Millisecond)
@@ -54,7 +55,7 @@ func TestKillsRepeatNoEventReminderOrReport(t *testing.T) {
 			workers[round%len(workers)].killAndRestart()
 		}
 
-		const total = rounds * (2*events + runs)
+		total := rounds * (2*events + runs)
 		apitest.Eventually(t, "every message to end", func() bool {
 			return len(in.Messages("status=sent_to_provider"))+len(in.Messages("status=uncertain")) >= total &&
 				len(in.Get("/v1/report-runs?status=completed").List("items")) == rounds*runs &&

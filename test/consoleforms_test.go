@@ -121,7 +121,7 @@ func TestAFormKeepsWhatWasTypedAndShowsTheProblemAtItsField(t *testing.T) {
 }
 
 func TestADoubleClickIsDoneOnce(t *testing.T) {
-	onBothDatabases(t, func(t *testing.T, database string) {
+	onEachStore(t, func(t *testing.T, database string) {
 		in, mail := consoleServer(t, database)
 		v := in.signedIn("olga", "operator")
 		twice := func(p consoletest.Page, typed ...string) (ends [4]consoletest.Page) {

@@ -46,7 +46,7 @@ func (in *installation) stopAndRestart() {
 }
 
 func TestKillsLoseNothingAndRepeatNothingUnmarked(t *testing.T) {
-	onBothDatabases(t, func(t *testing.T, database string) {
+	onEachStore(t, func(t *testing.T, database string) {
 		const kills = 12
 		mail := slowMail(t)
 		in := install(t, mail, concurrency, database)
@@ -83,7 +83,7 @@ func TestTheAuditCatchesAPlantedBug(t *testing.T) {
 }
 
 func TestCleanStopsLeaveNothingUncertain(t *testing.T) {
-	onBothDatabases(t, func(t *testing.T, database string) {
+	onEachStore(t, func(t *testing.T, database string) {
 		mail := slowMail(t)
 		in := install(t, mail, concurrency, database)
 		a := underLoad(in, mail, 4, in.stopAndRestart)
@@ -116,7 +116,7 @@ func TestWorkGoesOnWhenPostgreSQLIsBack(t *testing.T) {
 }
 
 func TestSendingResumesAfterAKillInTheMiddleOfANotification(t *testing.T) {
-	onBothDatabases(t, func(t *testing.T, database string) {
+	onEachStore(t, func(t *testing.T, database string) {
 		var offered atomic.Int64
 		third, killed := make(chan struct{}), make(chan struct{})
 		mail := smtptest.Start(t, smtptest.Options{OnRecipient: func(string) error {

@@ -4,9 +4,11 @@ package test
 import (
 	"fmt"
 	"os"
+	"strings"
 	"testing"
 
 	"github.com/tidings/tidings/internal/testkit/apitest"
+	"github.com/tidings/tidings/internal/testkit/azuritetest"
 	"github.com/tidings/tidings/internal/testkit/pgtest"
 	"github.com/tidings/tidings/internal/testkit/smtptest"
 	"github.com/tidings/tidings/test/harness"
@@ -62,8 +64,8 @@ func (in *installation) putType(policy string) {
 	in.Put("/v1/types/"+policy, fmt.Sprintf(`{"name": "N", "category": "c", "onUncertain": %q, "channels": {"email": {"subject": "s", "text": "t"}}}`, policy))
 }
 
-// onBothDatabases gives the test the configuration line of each.
-func onBothDatabases(t *testing.T, test func(t *testing.T, database string)) {
+// onEachStore gives the test the configuration lines of each.
+func onEachStore(t *testing.T, test func(t *testing.T, database string)) {
 	t.Parallel()
 	t.Run("SQLite", func(t *testing.T) {
 		t.Parallel()
@@ -73,4 +75,20 @@ func onBothDatabases(t *testing.T, test func(t *testing.T, database string)) {
 		t.Parallel()
 		test(t, "database: "+pgtest.Start(t).Database(t))
 	})
+	t.Run("Azurite", func(t *testing.T) {
+		t.Parallel()
+		test(t, "database: "+pgtest.Start(t).Database(t)+"\n"+azureConfig(azuritetest.Start(t).Account(), "table, queue, blob"))
+	})
+}
+
+func azureConfig(account, use string) string {
+	return fmt.Sprintf("azure: {connectionString: %q, use: [%s]}\n", account, use)
+}
+
+// sized gives Azurite less to do, as it reads a whole table for each query.
+func sized(config string, usual, onAzurite int) int {
+	if strings.Contains(config, "azure:") {
+		return onAzurite
+	}
+	return usual
 }

@@ -58,7 +58,7 @@ func (r *reporter) script(t *testing.T, report func(standin.Sent) int) standin.S
 }
 
 func TestKillsWithSendGridAndTwilio(t *testing.T) {
-	onBothDatabases(t, func(t *testing.T, database string) {
+	onEachStore(t, func(t *testing.T, database string) {
 		const kills, each = 10, 60
 		var running atomic.Pointer[url.URL]
 		public, receipts := proxyTo(t, &running), &reporter{released: make(chan struct{})}

@@ -25,6 +25,7 @@ func New(services face.Services) http.Handler {
 	s.holdRoutes()
 	s.unitRoutes()
 	s.recipientRoutes()
+	s.privacyRoutes()
 	s.groupRoutes()
 	s.importRoutes()
 	s.campaignRoutes()
@@ -45,9 +46,6 @@ func New(services face.Services) http.Handler {
 		s.mux.Handle(pattern, handler)
 	}
 	s.mux.HandleFunc("GET /openapi.json", func(w http.ResponseWriter, _ *http.Request) { writeJSON(w, http.StatusOK, s.openAPI) })
-	s.mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) {
-		writeJSON(w, http.StatusOK, map[string]string{"status": "ok"})
-	})
 	s.mux.HandleFunc("/", s.noRoute)
 	return http.HandlerFunc(s.crossOrigin)
 }

@@ -4,10 +4,25 @@ import (
 	"crypto/subtle"
 	"net/http"
 
+	"github.com/tidings/tidings/internal/face"
+	"github.com/tidings/tidings/internal/problem"
 	"github.com/tidings/tidings/internal/readiness"
 )
 
+// Monitoring returns the handler of a process that serves no API.
+func Monitoring(services face.Services) http.Handler {
+	s := &server{Services: services, mux: http.NewServeMux()}
+	s.monitoringRoutes()
+	s.mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
+		s.writeError(w, r, problem.New(problem.CodeNotFound, "this process lacks the role api, and serves only /healthz, /readyz and /metrics"))
+	})
+	return s.mux
+}
+
 func (s *server) monitoringRoutes() {
+	s.mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) {
+		writeJSON(w, http.StatusOK, map[string]string{"status": "ok"})
+	})
 	s.mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, r *http.Request) {
 		report, status := s.Readiness.Report(r.Context()), http.StatusOK
 		if report.Status == readiness.Unavailable {

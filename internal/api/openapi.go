@@ -49,6 +49,7 @@ func schemaName(t reflect.Type, hint string) string {
 		"event.Record": "EventRecord", "event.Receipt": "EventReceipt", "event.DryRun": "EventDryRun", "entity.Entry": "HistoryEntry", "entity.Change": "FieldChange",
 		"reminder.Step": "ReminderStep", "report.Run": "ReportRun", "report.Attempt": "ReportAttempt", "report.Offer": "Report", "catalog.Report": "ReportDefinition",
 		"inbox.State": "InboxState", "inbox.Imported": "InboxImport", "inbox.Minted": "InboxToken", "secret.Version": "SecretVersion",
+		"entity.Key": "EntityKey", "privacy.Export": "PersonalData", "privacy.Scope": "PersonalScope", "privacy.Story": "ExportedEntity", "privacy.InboxMessage": "ExportedInboxMessage", "privacy.Choice": "ExportedOptOut",
 		"audit.Entry": "AuditEntry", "login.Link": "PasswordLink", "consent.Entry": "SuppressionEntry", "sms.Size": "SMSSize", "delivery.Usage": "SMSUsage",
 	}[path.Base(t.PkgPath())+"."+t.Name()]; ok {
 		return name

@@ -26,6 +26,7 @@ import (
 	"github.com/tidings/tidings/internal/notify"
 	"github.com/tidings/tidings/internal/provider/preview"
 	"github.com/tidings/tidings/internal/realtime"
+	"github.com/tidings/tidings/internal/retention"
 	"github.com/tidings/tidings/internal/secret"
 	"github.com/tidings/tidings/internal/telemetry"
 	"github.com/tidings/tidings/internal/work"
@@ -42,6 +43,8 @@ type Options struct {
 	Reports   config.Reports
 	Console   config.Console
 	Telemetry config.Telemetry
+	Retention retention.Policy
+	Roles     Roles
 	// CatalogFolder says that the catalog is applied from files at each start.
 	CatalogFolder bool
 	Policy        delivery.Policy
@@ -55,6 +58,8 @@ type App struct {
 	face.Services
 	Console     *console.Console
 	traces      *telemetry.Traces
+	roles       Roles
+	retention   *retention.Service
 	backends    *Backends
 	ready       *work.List
 	distributor *delivery.Distributor
@@ -101,7 +106,7 @@ func New(ctx context.Context, b *Backends, o Options) (*App, error) {
 			campaign.Gate{Campaigns: b.Campaigns}, holds, delivery.RecipientGate{People: b.Directory}, delivery.ConsentGate{Consent: b.Consent},
 			delivery.RestoreGate{RestoredAt: b.DB.RestoredAt},
 		},
-		Revision: b.DB.Revision, Recount: campaigns.Recount, Policy: o.Policy, Log: o.Log,
+		Revision: b.DB.Revision, Recount: campaigns.Recount, Policy: o.Policy, Log: o.Log, Standby: !o.Roles.Has(Distributor),
 	}
 	tracker.Suspend = distributor.Suspend
 	pipeline := &notify.Pipeline{
@@ -110,7 +115,7 @@ func New(ctx context.Context, b *Backends, o Options) (*App, error) {
 	}
 	messages := &delivery.Messages{Store: b.Messages, Rollups: b.Rollups, Inbox: b.Inbox, Receipts: b.Receipts, Content: frozen, Catalog: types, Ready: ready, Recount: campaigns.Recount}
 	campaigns.Pipeline, campaigns.Operator = pipeline, messages
-	a := &App{backends: b, ready: ready, distributor: distributor, Services: face.Services{
+	a := &App{roles: o.Roles, backends: b, ready: ready, distributor: distributor, Services: face.Services{
 		Keys: access.NewKeys(b.DB.Keys(), people, o.AdminKey), Directory: people, Catalog: types, Notifications: pipeline,
 		Campaigns: campaigns, Imports: &imports.Service{Store: b.Imports, People: b.Directory, Blobs: b.Blobs, Ready: ready},
 		Consent: choices, Inbox: inboxes, Tokens: tokens, AllowedOrigins: o.Inbox.AllowedOrigins,
@@ -121,14 +126,16 @@ func New(ctx context.Context, b *Backends, o Options) (*App, error) {
 	}}
 	a.wireReadiness(ctx)
 	a.wirePages(o, usesPreview)
-	ready.Handle(work.Schedule, a.refreshed(pipeline.Schedule))
-	ready.Handle(work.Generate, pipeline.Generate)
-	ready.Handle(work.Deliver, a.refreshed(distributor.Handle))
-	ready.Handle(work.PlanCampaign, a.refreshed(campaigns.Plan))
-	ready.Handle(work.GenerateCampaign, a.refreshed(campaigns.Generate))
-	ready.Handle(work.Import, a.refreshed(a.Imports.Run))
-	ready.Handle(work.Poll, tracker.Poll)
-	return a, cmp.Or(a.wireAutomation(ctx, o), a.wireTelemetry(ctx, o), types.Seed(ctx))
+	a.handle(work.Schedule, a.refreshed(pipeline.Schedule))
+	a.handle(work.Generate, pipeline.Generate)
+	a.handle(work.Deliver, a.refreshed(distributor.Handle))
+	a.handle(work.PlanCampaign, a.refreshed(campaigns.Plan))
+	a.handle(work.GenerateCampaign, a.refreshed(campaigns.Generate))
+	a.handle(work.Import, a.refreshed(a.Imports.Run))
+	a.handle(work.Poll, tracker.Poll)
+	err = a.wireAutomation(ctx, o)
+	a.wireUpkeep(o)
+	return a, cmp.Or(err, a.wireTelemetry(ctx, o), types.Seed(ctx))
 }
 
 // refreshed lets a handler see the settings and holds that other processes wrote before it began.
@@ -156,15 +163,9 @@ func (a *App) Start(ctx context.Context) (wait func() error) {
 	waitForSenders := a.distributor.Start(ctx)
 	var background sync.WaitGroup
 	var err error
-	background.Go(func() { a.Notifications.KeepRepairing(ctx, a.backends.DB) })
-	background.Go(func() {
-		a.backends.Rollups.RollUp(ctx, func(err error) { a.Log.Warn("messages could not be counted, so charts lag", "error", err) })
-	})
-	background.Go(func() { a.Inbox.KeepUp(ctx, a.backends.DB, a.Log) })
-	background.Go(func() { a.Reminders.FollowRules(ctx, a.backends.DB.Revision) })
-	background.Go(func() {
-		work.KeepScanning(ctx, []work.Scan{a.Reminders.Repair(), a.Reports.Repair(), a.Users.Sweep()}, a.backends.DB, a.Log)
-	})
+	for _, chore := range a.chores() {
+		background.Go(func() { chore(ctx) })
+	}
 	background.Go(func() {
 		// So that a hold placed elsewhere also stops messages that are already queued here.
 		for work.Pause(ctx, refreshEvery) {

@@ -30,10 +30,10 @@ func (a *App) wireAutomation(ctx context.Context, o Options) error {
 	if o.Reports.Secret != "" {
 		a.Reports.Host = &hostreport.Client{Secret: o.Reports.Secret, Timeout: time.Duration(o.Reports.Timeout), Log: o.Log}
 	}
-	a.ready.Handle(work.Event, a.refreshed(a.Events.Process))
-	a.ready.Handle(work.Remind, a.refreshed(a.Reminders.Dispatch))
-	a.ready.Handle(work.Replan, a.refreshed(a.Reminders.ReplanUnit))
-	a.ready.Handle(work.Recur, a.Reports.Recur)
-	a.ready.Handle(work.Report, a.refreshed(a.Reports.Perform))
+	a.handle(work.Event, a.refreshed(a.Events.Process))
+	a.handle(work.Remind, a.refreshed(a.Reminders.Dispatch))
+	a.handle(work.Replan, a.refreshed(a.Reminders.ReplanUnit))
+	a.handle(work.Recur, a.Reports.Recur)
+	a.handle(work.Report, a.refreshed(a.Reports.Perform))
 	return err
 }

@@ -16,7 +16,9 @@ import (
 	"github.com/tidings/tidings/internal/inbox"
 	"github.com/tidings/tidings/internal/notify"
 	"github.com/tidings/tidings/internal/queue"
+	"github.com/tidings/tidings/internal/queue/azurequeue"
 	"github.com/tidings/tidings/internal/queue/river"
+	"github.com/tidings/tidings/internal/readiness"
 	"github.com/tidings/tidings/internal/realtime"
 	"github.com/tidings/tidings/internal/reminder"
 	"github.com/tidings/tidings/internal/report"
@@ -51,6 +53,10 @@ type Backends struct {
 	Queue    queue.Queue
 
 	closeQueue func()
+	// hostEvents is nil unless the host has a queue to put events into.
+	hostEvents *azurequeue.Queue
+	// checks are of the backends beside the database.
+	checks []readiness.Check
 }
 
 // OpenBackends opens PostgreSQL when a URL is given, and else SQLite in the data folder.

@@ -99,8 +99,8 @@ func (s faultyReady) Survey(ctx context.Context) (map[work.Flow]time.Time, error
 	return through(s.in, "Ready.Survey", func() (map[work.Flow]time.Time, error) { return s.Store.Survey(ctx) })
 }
 
-func (s faultyReady) Lease(ctx context.Context, wanted map[work.Flow]int, lease string, now, until time.Time) ([]work.Item, error) {
-	return through(s.in, "Ready.Lease", func() ([]work.Item, error) { return s.Store.Lease(ctx, wanted, lease, now, until) })
+func (s faultyReady) Lease(ctx context.Context, wanted map[work.Flow]int, lease string, now, until time.Time, stages ...work.Stage) ([]work.Item, error) {
+	return through(s.in, "Ready.Lease", func() ([]work.Item, error) { return s.Store.Lease(ctx, wanted, lease, now, until, stages...) })
 }
 
 func (s faultyReady) Finish(ctx context.Context, done, postponed []work.Item) error {

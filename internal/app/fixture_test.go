@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"net/http/httptest"
 	"net/mail"
+	"os"
 	"slices"
 	"strings"
 	"sync"
@@ -40,6 +41,8 @@ type setup struct {
 	smtp smtptest.Options
 	// database is a PostgreSQL URL, or empty for SQLite.
 	database string
+	// azure is a connection string. With TIDINGS_TEST_STORE=azurite, every test has one.
+	azure string
 	// adjust may replace backends and options before they are wired.
 	adjust func(b *app.Backends, o *app.Options)
 }
@@ -65,6 +68,14 @@ func start(t *testing.T, s setup) *fixture {
 			t.Error(err)
 		}
 	})
+	if s.azure == "" && os.Getenv("TIDINGS_TEST_STORE") == "azurite" {
+		s.azure = sharedAzurite(t).Account()
+	}
+	if s.azure != "" {
+		if err := f.backends.UseAzure(t.Context(), config.Azure{ConnectionString: s.azure, Use: []string{"table", "queue", "blob"}}, slog.New(slog.DiscardHandler)); err != nil {
+			t.Fatal(err)
+		}
+	}
 	f.run(s.adjust)
 	f.Put("/v1/types/notice", noticeType)
 	for _, name := range []string{"ann", "bob", "cat"} {

@@ -20,7 +20,7 @@ func (a *App) wireReadiness(lifetime context.Context) {
 	if b.Realtime != nil {
 		checks = append(checks, readiness.Check{Name: "redis", Probe: b.Realtime.Ping})
 	}
-	a.Readiness = &readiness.Checker{Checks: checks, Log: a.Log}
+	a.Readiness = &readiness.Checker{Checks: append(checks, b.checks...), Log: a.Log}
 }
 
 func checkRunning(lifetime context.Context) error {

@@ -20,6 +20,7 @@ import (
 	"github.com/tidings/tidings/internal/demo"
 	"github.com/tidings/tidings/internal/page"
 	"github.com/tidings/tidings/internal/realtime/redis"
+	"github.com/tidings/tidings/internal/retention"
 	"github.com/tidings/tidings/internal/work"
 )
 
@@ -30,6 +31,7 @@ type Server struct {
 	Config     config.Config
 	DataFolder string
 	Demo       bool
+	Roles      Roles
 	Logs       io.Writer
 	// Restored declares that another tool has just restored the database.
 	Restored bool
@@ -48,6 +50,9 @@ type Welcome struct {
 
 // Serve runs until ctx ends, and then stops cleanly: no message is left uncertain.
 func (s Server) Serve(ctx context.Context) (err error) {
+	if err := s.checkRoles(); err != nil {
+		return err
+	}
 	log := newLogger(s.Config, s.Logs)
 	warnOfGaps(s.Config, log)
 	listener, err := (&net.ListenConfig{}).Listen(ctx, "tcp", s.Config.Listen)
@@ -65,6 +70,9 @@ func (s Server) Serve(ctx context.Context) (err error) {
 		return err
 	}
 	defer func() { err = cmp.Or(err, backends.Close()) }()
+	if err := cmp.Or(backends.UseAzure(ctx, s.Config.Azure, log), s.warnOfCompany(ctx, backends, log)); err != nil {
+		return err
+	}
 	if s.Config.Redis != "" {
 		stream, err := redis.Open(s.Config.Redis, cmp.Or(s.Config.Environment, "default"), retentionOf(s.Config.Inbox))
 		if err != nil {
@@ -73,23 +81,27 @@ func (s Server) Serve(ctx context.Context) (err error) {
 		defer stream.Close()
 		backends.Realtime = stream
 	}
-	d := s.Config.Delivery
+	d, r := s.Config.Delivery, s.Config.Retention
 	a, err := New(ctx, backends, Options{
 		AdminKey: s.Config.AdminKey, Routes: routes, PublicURL: cmp.Or(s.Config.PublicURL, url), Inbox: s.Config.Inbox, Reports: s.Config.Reports,
 		Console: s.Config.Console, CatalogFolder: s.Config.Catalog != "", Telemetry: s.Config.Telemetry,
-		Lease: work.DefaultLease, Log: log,
-		Policy: delivery.Policy{ClaimLease: time.Duration(d.ClaimLease), RetryBackoff: time.Duration(d.RetryBackoff), GiveUpAfter: time.Duration(d.GiveUpAfter)},
+		Lease: work.DefaultLease, Log: log, Roles: s.Roles,
+		Retention: retention.Policy{Messages: time.Duration(r.Messages), History: time.Duration(r.History), Files: time.Duration(r.Files)},
+		Policy:    delivery.Policy{ClaimLease: time.Duration(d.ClaimLease), RetryBackoff: time.Duration(d.RetryBackoff), GiveUpAfter: time.Duration(d.GiveUpAfter)},
 	})
 	if err != nil {
 		return err
 	}
-	welcome := Welcome{URL: url, ConsoleURL: a.Users.ConsoleURL + "/"}
+	welcome := Welcome{URL: url}
+	if s.Roles.Has(API) {
+		welcome.ConsoleURL = a.Users.ConsoleURL + "/"
+	}
 	if welcome.Restore, err = a.NoteRestore(ctx, s.Restored); err != nil {
 		return err
 	}
 	if welcome.AdminKey, err = s.prepare(ctx, a); err == nil && s.Demo {
 		welcome.DemoLink, err = a.Users.DemoLink(ctx)
-	} else if err == nil {
+	} else if err == nil && s.Roles.Has(API) {
 		welcome.SetupLink, err = a.Users.SetupLink(ctx)
 	}
 	if err != nil {
@@ -97,7 +109,7 @@ func (s Server) Serve(ctx context.Context) (err error) {
 	}
 	return a.serve(ctx, listener, func() {
 		s.Started(welcome)
-		log.Info("listening", "address", listener.Addr().String(), "providers", len(routes))
+		log.Info("listening", "address", listener.Addr().String(), "providers", len(routes), "roles", s.Roles.String())
 	})
 }
 
@@ -119,7 +131,7 @@ func (s Server) prepare(ctx context.Context, a *App) (newKey string, err error) 
 		}
 	}
 	keys, err := a.Keys.List(ctx, access.Installation, page.Request{Limit: 1})
-	if err != nil || s.Config.AdminKey != "" || (len(keys.Items) > 0 && !s.Demo) {
+	if err != nil || !s.Roles.Has(API) || s.Config.AdminKey != "" || (len(keys.Items) > 0 && !s.Demo) {
 		return "", err
 	}
 	issued, err := a.Keys.Issue(ctx, access.Installation, access.KeyRequest{Name: "admin"})
@@ -140,8 +152,12 @@ func (a *App) serve(ctx context.Context, listener net.Listener, started func()) 
 	wait := a.Start(ctx)
 	started()
 	go a.manageMemory(ctx)
+	routes := api.New
+	if !a.roles.Has(API) {
+		routes = api.Monitoring
+	}
 	server := &http.Server{
-		Handler: api.New(a.Services), ErrorLog: slog.NewLogLogger(a.Log.Handler(), slog.LevelWarn),
+		Handler: routes(a.Services), ErrorLog: slog.NewLogLogger(a.Log.Handler(), slog.LevelWarn),
 		ReadHeaderTimeout: 10 * time.Second, ReadTimeout: 2 * time.Minute, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10,
 	}
 	ended, worked := make(chan error, 2), make(chan struct{})

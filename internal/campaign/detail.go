@@ -3,7 +3,6 @@ package campaign
 import (
 	"cmp"
 	"context"
-	"slices"
 	"time"
 
 	"github.com/tidings/tidings/internal/access"
@@ -124,32 +123,13 @@ func (s *Service) sectionOf(c *Campaign, err error) Section {
 }
 
 func outcomesOf(tallies []Tally) []delivery.Count {
-	sums := outcomeSums{}
+	sums := delivery.Sums{}
 	for _, t := range tallies {
 		for _, c := range t.Counts {
-			sums.add(c)
+			sums.Add(c)
 		}
 	}
-	return sums.list()
-}
-
-// outcomeSums adds up counts. Its keys have no number.
-type outcomeSums map[delivery.Count]int
-
-func (sums outcomeSums) add(c delivery.Count) {
-	sums[delivery.Count{Channel: c.Channel, Status: c.Status, Reason: c.Reason}] += c.Messages
-}
-
-func (sums outcomeSums) list() []delivery.Count {
-	list := make([]delivery.Count, 0, len(sums))
-	for c, messages := range sums {
-		c.Messages = messages
-		list = append(list, c)
-	}
-	slices.SortFunc(list, func(a, b delivery.Count) int {
-		return cmp.Or(cmp.Compare(a.Channel, b.Channel), cmp.Compare(a.Status, b.Status), cmp.Compare(a.Reason, b.Reason))
-	})
-	return list
+	return sums.List()
 }
 
 // Attachment returns one of a campaign's files, counted from zero.

@@ -30,7 +30,7 @@ func (s *Service) Reach(ctx context.Context, who access.Principal, id string) (R
 		return reach, err
 	}
 	people, err := s.openAudience(ctx, c)
-	sums := outcomeSums{}
+	sums := delivery.Sums{}
 	for more := true; more && err == nil; {
 		var chunk *content.Chunk
 		var candidates []*delivery.Candidate
@@ -44,10 +44,10 @@ func (s *Service) Reach(ctx context.Context, who access.Principal, id string) (R
 				count.Status = delivery.Created
 				reach.Messages++
 			}
-			sums.add(count)
+			sums.Add(count)
 		}
 	}
-	reach.Outcomes = sums.list()
+	reach.Outcomes = sums.List()
 	return reach, asConflict(err)
 }
 

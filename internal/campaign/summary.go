@@ -99,6 +99,16 @@ func (s *Service) List(ctx context.Context, who access.Principal, unit string, p
 	return summaries, err
 }
 
+// Summary returns the zero one for a campaign that is absent.
+func (s *Service) Summary(ctx context.Context, id string) (Summary, error) {
+	c, err := s.Campaigns.Get(ctx, id)
+	if c == nil {
+		return Summary{}, err
+	}
+	tallies, err := s.Campaigns.Tallies(ctx, id)
+	return summarise(c, tallies), err
+}
+
 // NameOf returns the name of a campaign that the caller may see.
 func (s *Service) NameOf(ctx context.Context, who access.Principal, id string) (string, error) {
 	c, err := s.find(ctx, who, id)

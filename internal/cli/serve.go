@@ -15,6 +15,7 @@ type serveCommand struct {
 	Config string `placeholder:"FILE" help:"A YAML configuration. None is needed."`
 	Data   string `placeholder:"DIR" default:"./tidings-data" help:"The folder of the SQLite database (${default})."`
 	Listen string `placeholder:"ADDR" help:"The address to listen on (127.0.0.1:8080)."`
+	Roles  string `placeholder:"LIST" help:"In a cluster, the parts of the work that this process takes: any of api, events, scheduler, generator, distributor and automation (all)."`
 	Demo   bool   `help:"Also load an example company with its people and types."`
 
 	Restored bool `help:"Say, for one start, that another tool has restored the database. What may have gone since is held."`
@@ -29,8 +30,12 @@ func (c *serveCommand) Run(ctx context.Context) error {
 		}
 	}
 	settings.Listen = cmp.Or(c.Listen, settings.Listen)
+	roles, err := app.ParseRoles(c.Roles)
+	if err != nil {
+		return err
+	}
 	return app.Server{
-		Config: settings, DataFolder: c.Data, Demo: c.Demo, Logs: os.Stderr, Restored: c.Restored,
+		Config: settings, DataFolder: c.Data, Demo: c.Demo, Roles: roles, Logs: os.Stderr, Restored: c.Restored,
 		Started: func(w app.Welcome) { c.welcome(settings, w) },
 	}.Serve(ctx)
 }
@@ -55,7 +60,7 @@ func (c *serveCommand) welcome(settings config.Config, w app.Welcome) {
 		fmt.Printf("\nThis link signs you in to the console as an admin:\n\n  %s\n\n", w.DemoLink)
 	case w.SetupLink != "":
 		fmt.Printf("Open this link within an hour to make the console's first admin:\n\n  %s\n\n", w.SetupLink)
-	default:
+	case w.ConsoleURL != "":
 		fmt.Printf("The console is at %s\n", w.ConsoleURL)
 	}
 }

@@ -32,6 +32,8 @@ type Config struct {
 	Telemetry   Telemetry  `json:"telemetry"`
 	Console     Console    `json:"console"`
 	Reports     Reports    `json:"reports"`
+	Azure       Azure      `json:"azure"`
+	Retention   Retention  `json:"retention"`
 	Redis       string     `json:"redis"`
 }
 
@@ -106,6 +108,8 @@ func (c *Config) complete(folder string) error {
 	err := cmp.Or(
 		problem.Within("reports", c.Reports.check()),
 		problem.Within("telemetry", c.Telemetry.complete()),
+		problem.Within("azure", c.Azure.complete()),
+		problem.Within("retention", c.Retention.check()),
 		problem.Within("console", c.Console.complete()),
 		problem.Within("inbox", c.Inbox.complete()),
 		atLeast("delivery.claimLease", c.Delivery.ClaimLease, 100*time.Millisecond),

@@ -3,16 +3,19 @@ package console
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"net/url"
 	"slices"
 	"strings"
 
 	"github.com/tidings/tidings/internal/consent"
+	"github.com/tidings/tidings/internal/content"
 	"github.com/tidings/tidings/internal/delivery"
 	"github.com/tidings/tidings/internal/directory"
 	"github.com/tidings/tidings/internal/key"
 	"github.com/tidings/tidings/internal/login"
 	"github.com/tidings/tidings/internal/page"
+	"github.com/tidings/tidings/internal/privacy"
 	"github.com/tidings/tidings/internal/problem"
 )
 
@@ -22,6 +25,8 @@ func (s *Console) peopleRoutes() {
 	s.form("/people/{id}", login.Viewer, showPerson, savePreferences)
 	s.form("/people/{id}/edit", login.Operator, showPersonForm, savePerson)
 	s.action("/people/{id}/remove", login.Operator, removePerson)
+	s.page("/people/{id}/export", login.Admin, exportPerson)
+	s.action("/people/{id}/erase", login.Admin, erasePerson)
 }
 
 var peopleTabs = optionsOf("/people", "Everyone", "/people/groups", "Groups", "/people/suppressions", "Suppressions")
@@ -174,4 +179,26 @@ func removePerson(ctx context.Context, c *call) (answer, error) {
 		return nil, err
 	}
 	return changed(c.url("/people"), "Removed the person", r.Ref().String()), c.Directory.DeleteRecipient(ctx, c.widest(), r.Ref())
+}
+
+func exportPerson(ctx context.Context, c *call) (answer, error) {
+	r, err := c.person(ctx)
+	if err != nil {
+		return nil, err
+	}
+	export, err := c.Privacy.Export(ctx, c.widest(), r.Ref(), privacy.Scope{})
+	file := download{Attachment: content.Attachment{Filename: "personal-data.json", ContentType: "application/json"}}
+	if err == nil {
+		file.Content, err = json.MarshalIndent(export, "", "  ")
+	}
+	return file, err
+}
+
+func erasePerson(ctx context.Context, c *call) (answer, error) {
+	r, err := c.person(ctx)
+	if err != nil {
+		return nil, err
+	}
+	_, err = c.Privacy.Erase(ctx, c.widest(), r.Ref(), privacy.Scope{})
+	return changed(c.url("/people"), "Erased the person's data", r.Ref().String()), err
 }

@@ -57,6 +57,7 @@ var reasons = map[string]reason{
 	delivery.ReasonDuplicate:          {"Shared address", "Someone else with the same address got this message, so it was not sent twice."},
 	delivery.ReasonSuppressed:         {"Address suppressed", "Nothing is sent to this address until its suppression is lifted."},
 	delivery.ReasonOptedOut:           {"Opted out", "This person has asked not to get this kind of message on this channel."},
+	delivery.ReasonErased:             {"Erased", "The recipient's data was erased before it went."},
 	delivery.ReasonHeld:               {"On hold", "A hold covers this message. It goes when the hold is lifted."},
 	delivery.ReasonNoProvider:         {"No provider", "No provider serves this channel for this business unit. It goes once one is configured."},
 	delivery.ReasonNoSender:           {"No sender", "Neither the provider nor the business unit has a sender's address. It goes once one has."},

@@ -92,6 +92,8 @@ type Target struct {
 	NoOwner string        `json:"noOwner,omitempty"`
 	// Skip is the reason, if any, why this person gets nothing.
 	Skip string `json:"skip,omitempty"`
+	// Erased marks the place of someone whose data was erased.
+	Erased bool `json:"erased,omitempty"`
 	// Duplicates are the channels on which an earlier target has the same destination.
 	Duplicates []catalog.Channel `json:"duplicates,omitempty"`
 }

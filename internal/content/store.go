@@ -32,10 +32,12 @@ func NewStore(blobs blob.Store, links *consent.Links) *Store {
 	return &Store{blobs: blobs, links: links, frozen: recent[*Chunk]{limit: 4 << 20}, files: recent[[]byte]{limit: 16 << 20}}
 }
 
+const filePrefix = "attachments/"
+
 func chunkBlob(id string) string { return "plans/" + id }
 
 func fileBlob(owner, digest string) string {
-	return "attachments/" + owner + "/" + digest
+	return filePrefix + owner + "/" + digest
 }
 
 // Freeze ensures chunks, and returns the ones that stand: the first stored wins.

@@ -39,6 +39,9 @@ type Distributor struct {
 	Policy   Policy
 	Log      *slog.Logger
 
+	// Standby is for a process that sends nothing itself, and so would never see an outage end.
+	Standby bool
+
 	stations []*station
 	active   sync.Map // ids of the chunks being delivered
 }
@@ -273,7 +276,7 @@ func (d *Distributor) conclude(ctx context.Context, runs []*run) error {
 	return nil
 }
 
-// Health is how one provider is doing, as this process sees it.
+// Health is how one provider is doing, as any process sees it.
 type Health struct {
 	Name          string            `json:"name"`
 	Kind          string            `json:"kind"`
@@ -288,7 +291,7 @@ type Health struct {
 func (d *Distributor) Providers() []Health {
 	all := make([]Health, len(d.stations))
 	for i, s := range d.stations {
-		all[i] = s.health()
+		all[i] = s.sharedHealth()
 	}
 	return all
 }

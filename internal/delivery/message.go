@@ -6,6 +6,7 @@ package delivery
 
 import (
 	"errors"
+	"slices"
 	"strings"
 	"time"
 
@@ -36,6 +37,11 @@ const (
 // Pending reports whether the distributor still has something to do.
 func (s Status) Pending() bool { return s == Sending || s.claimable() }
 
+// IsException reports whether a status is rare enough to be worth an index.
+func (s Status) IsException() bool {
+	return slices.Contains([]Status{RetryReady, Bounced, Failed, Uncertain, Skipped, Cancelled}, s)
+}
+
 func (s Status) claimable() bool { return s == Created || s == RetryReady }
 
 // Reasons why a message was skipped, waits or failed. A template's failures add their own.
@@ -63,6 +69,7 @@ const (
 	ReasonOutcomeUnknown     = "OUTCOME_UNKNOWN"
 	ReasonContentMissing     = "CONTENT_MISSING"
 	ReasonConflict           = "VERSION_CONFLICT"
+	ReasonErased             = "ERASED"
 	ReasonOperator           = "BY_OPERATOR"
 )
 
@@ -158,12 +165,15 @@ type Attempt struct {
 	ProgressDetail    string   `json:"-"`
 }
 
+// SourceHashLength is how much of a message's id, after its chunk, stands for its source.
+const SourceHashLength = 12
+
 // MessageID derives a message's id. It reads chunk, then the source's partition, then the row, so that
 // a store can keep a chunk's messages together, or find one in its partition, from the id alone.
 func MessageID(chunk string, of Identity) string {
-	const partitionLength, rowLength = 12, 16
+	const rowLength = 16
 	source := of.Source.String()
-	return chunk + "-" + key.Derive(of.BusinessUnit, source)[:partitionLength] +
+	return chunk + "-" + key.Derive(of.BusinessUnit, source)[:SourceHashLength] +
 		key.Derive(of.Notification, of.Recipient.String(), source, string(of.Channel))[:rowLength]
 }
 

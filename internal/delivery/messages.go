@@ -113,7 +113,7 @@ func (m *Messages) contentOf(ctx context.Context, message *Message) (*Content, e
 	}
 	chunks, err := m.Content.Chunks(ctx, []string{message.Chunk()})
 	chunk := chunks[message.Chunk()]
-	if chunk == nil {
+	if chunk == nil || chunk.Targets[message.Position].Erased {
 		return nil, cmp.Or[error](err, none)
 	}
 	composer, err := m.Content.Composer(ctx, m.Catalog, chunk)
@@ -138,5 +138,5 @@ func (m *Messages) Attachment(ctx context.Context, who access.Principal, id stri
 	}
 	file := File{Attachment: trace.Content.Attachments[index]}
 	file.Content, err = m.Content.File(ctx, trace.Content.fileOwner, file.Attachment)
-	return file, err
+	return file, content.NotFoundIfMissing(err)
 }

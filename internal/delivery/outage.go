@@ -38,10 +38,19 @@ func (d *Distributor) Suspend(provider, cause string) {
 	for _, s := range d.stations {
 		if s.route.Name == provider {
 			s.mu.Lock()
-			s.probation = 2
-			s.close("it accepts messages and then fails them: " + cause)
+			s.suspension = cause
 			s.mu.Unlock()
+			s.suspend(cause)
 		}
+	}
+}
+
+func (s *station) suspend(cause string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if !s.distributor.Standby {
+		s.probation = 2
+		s.close("it accepts messages and then fails them: " + cause)
 	}
 }
 

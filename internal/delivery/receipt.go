@@ -54,6 +54,8 @@ type ReceiptStore interface {
 	Known(ctx context.Context, ids []string) ([]string, error)
 	// Of returns a message's earliest receipts, in the order of At.
 	Of(ctx context.Context, message string, limit int) ([]Receipt, error)
+	// DeleteOf removes those of some messages.
+	DeleteOf(ctx context.Context, messages []string) error
 }
 
 // receive applies receipts, each of which names its claim. Their order does not matter.

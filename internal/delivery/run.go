@@ -52,7 +52,7 @@ func (r *run) start(stations []*station) (inApp []*job) {
 		case !j.due || j.Verdict != Verdict{}:
 		case r.unusable != nil:
 			j.failure = Verdict{Reason: ReasonOf(r.unusable), Detail: r.unusable.Error()}
-		case r.composer == nil || j.Position >= len(r.composer.Targets):
+		case r.composer == nil || j.Position >= len(r.composer.Targets) || r.composer.Targets[j.Position].Erased:
 			j.failure = Verdict{Reason: ReasonContentMissing, Detail: "the frozen plan is missing or was erased"}
 		default:
 			shares[j.Route] = append(shares[j.Route], j)

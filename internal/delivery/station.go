@@ -36,6 +36,9 @@ type station struct {
 	throttledUntil time.Time
 	// probation is how many more messages must be accepted, and not failed afterwards, for an outage to end.
 	probation int
+	// elsewhere is the outage that another process reports, and suspension a fault that the others have yet to hear of.
+	elsewhere  Health
+	suspension string
 }
 
 func newStation(ctx context.Context, d *Distributor, route *Route, background *sync.WaitGroup) *station {
@@ -45,7 +48,12 @@ func newStation(ctx context.Context, d *Distributor, route *Route, background *s
 func (s *station) push(lane work.Lane, share []*job) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.lanes[lane] = append(s.lanes[lane], share)
+	// A campaign's chunks go one after another, so that each is soon done and the rest are left to other processes.
+	if i := slices.IndexFunc(s.lanes[lane], func(queued []*job) bool { return lane == work.Campaign && queued[0].Origin == share[0].Origin }); i >= 0 {
+		s.lanes[lane][i] = append(s.lanes[lane][i], share...)
+	} else {
+		s.lanes[lane] = append(s.lanes[lane], share)
+	}
 	if s.closed || s.ctx.Err() != nil {
 		s.turnAway()
 		return

@@ -28,6 +28,10 @@ type Store interface {
 	Count(ctx context.Context, id string) ([]Count, error)
 	// List returns the newest first, or by id when the filter has a Prefix.
 	List(ctx context.Context, f Filter, p page.Request) (page.Of[*Message], error)
+	// Blank writes each stored message's Address, Recipient and Source. It is for erasure.
+	Blank(ctx context.Context, messages []*Message) error
+	// DeleteOf removes the messages of notifications or chunks.
+	DeleteOf(ctx context.Context, ids []string) error
 }
 
 // Filter selects messages. All that it names must match.
@@ -59,6 +63,27 @@ type Count struct {
 	Status   Status          `json:"status"`
 	Reason   string          `json:"reason,omitempty"`
 	Messages int             `json:"messages"`
+}
+
+// Sums adds up counts. Its keys have no number.
+type Sums map[Count]int
+
+// Add adds one.
+func (sums Sums) Add(c Count) {
+	sums[Count{Channel: c.Channel, Status: c.Status, Reason: c.Reason}] += c.Messages
+}
+
+// List goes in the order of Count's fields.
+func (sums Sums) List() []Count {
+	list := make([]Count, 0, len(sums))
+	for c, messages := range sums {
+		c.Messages = messages
+		list = append(list, c)
+	}
+	slices.SortFunc(list, func(a, b Count) int {
+		return cmp.Or(cmp.Compare(a.Channel, b.Channel), cmp.Compare(a.Status, b.Status), cmp.Compare(a.Reason, b.Reason))
+	})
+	return list
 }
 
 // ByStatus adds up counts, and also returns how many of the messages are settled.

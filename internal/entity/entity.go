@@ -33,6 +33,9 @@ func ParseKey(text string) Key {
 	return Key{unit, kind, id}
 }
 
+// StampAt returns what the stamps of the events at a time begin with.
+func StampAt(at time.Time) string { return at.UTC().Format("20060102150405.000000000") }
+
 // Snapshot is an entity's state as its latest event gave it.
 type Snapshot struct {
 	Key
@@ -75,6 +78,10 @@ type Store interface {
 	Entries(ctx context.Context, k Key, p page.Request) (page.Of[*Entry], error)
 	// StateBefore returns the payload of the last entry before a stamp that has one or is a deletion.
 	StateBefore(ctx context.Context, k Key, stamp string) (input.Object, error)
+	// Expire deletes, among the next entries, those before a stamp. It returns the place to go on after, or "" at the end.
+	Expire(ctx context.Context, stamp, after string, limit int) (string, error)
+	// Erase deletes an entity's history, and its snapshot's payload as a deletion does.
+	Erase(ctx context.Context, k Key) error
 }
 
 // Service answers for entities.

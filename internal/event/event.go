@@ -98,7 +98,7 @@ func (r *Record) stamp() string {
 	if strings.Trim(id, "0123456789") == "" {
 		id = fmt.Sprintf("%03d%s", len(id), id)
 	}
-	return r.OccurredAt.UTC().Format("20060102150405.000000000") + " " + id
+	return entity.StampAt(r.OccurredAt) + " " + id
 }
 
 // Store keeps events under their keys. No batch is atomic.
@@ -111,6 +111,9 @@ type Store interface {
 	Advance(ctx context.Context, records []*Record) (written []bool, err error)
 	// Parked lists those of a business unit, or of all, the newest first.
 	Parked(ctx context.Context, unit string, p page.Request) (page.Of[*Record], error)
+	// Expire deletes, among the next records, those that are Processed and were received before a time.
+	// It returns the place to go on after, or "" at the end.
+	Expire(ctx context.Context, before time.Time, after string, limit int) (string, error)
 }
 
 // Automation is what plans due work from entities' snapshots.

@@ -19,6 +19,7 @@ import (
 	"github.com/tidings/tidings/internal/inbox"
 	"github.com/tidings/tidings/internal/login"
 	"github.com/tidings/tidings/internal/notify"
+	"github.com/tidings/tidings/internal/privacy"
 	"github.com/tidings/tidings/internal/problem"
 	"github.com/tidings/tidings/internal/provider/preview"
 	"github.com/tidings/tidings/internal/reminder"
@@ -51,6 +52,7 @@ type Services struct {
 	Events    *event.Service
 	Entities  *entity.Service
 	Reminders *reminder.Service
+	Privacy   *privacy.Service
 	Reports   *report.Service
 	Providers func() []delivery.Health
 	Preview   *preview.Mailbox

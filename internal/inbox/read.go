@@ -129,5 +129,5 @@ func (s *Service) Attachment(ctx context.Context, v *Viewer, k Key, index int) (
 		return a, nil, cmp.Or[error](err, problem.NotFound("attachment %d of the message", index))
 	}
 	file, err = s.Files.File(ctx, m.FileOwner, m.Attachments[index])
-	return m.Attachments[index], file, err
+	return m.Attachments[index], file, content.NotFoundIfMissing(err)
 }

@@ -17,6 +17,9 @@ func MessagesOf(c *content.Composer) []*delivery.Message {
 	messages := make([]*delivery.Message, 0, len(c.Targets)*len(channels))
 	for position := range c.Targets {
 		target := &c.Targets[position]
+		if target.Erased {
+			continue
+		}
 		for _, channel := range channels {
 			choice := c.Choose(position, channel)
 			m := &delivery.Message{

@@ -30,31 +30,33 @@ const (
 	ReasonTooWide      = "AUDIENCE_TOO_LARGE"
 )
 
-// Notification is the record of one "something must be sent".
+// Notification is the record of one "something must be sent". Its JSON is stored.
 type Notification struct {
-	ID           string
-	BusinessUnit string
-	Type         string
-	Source       content.Source
+	ID           string         `json:"id,omitzero"`
+	BusinessUnit string         `json:"businessUnit,omitzero"`
+	Type         string         `json:"type,omitzero"`
+	Source       content.Source `json:"source,omitzero"`
 	// Cause is the event, reminder or report run that made it, if one did.
-	Cause content.Source
+	Cause content.Source `json:"cause,omitzero"`
 	// InputHash tells a replay from another request under the same key. Without a key there is none.
-	InputHash string
-	Sensitive bool
-	Lane      work.Lane
-	CreatedAt time.Time
-	SendAt    time.Time
+	InputHash string    `json:"inputHash,omitzero"`
+	Sensitive bool      `json:"sensitive,omitzero"`
+	Lane      work.Lane `json:"lane,omitzero"`
+	CreatedAt time.Time `json:"createdAt,omitzero"`
+	SendAt    time.Time `json:"sendAt,omitzero"`
 	// Request is kept only while the phase is Accepted. After that the plan has all that is needed.
-	Request *Request
+	Request *Request `json:"request,omitzero"`
 	Progress
 }
 
 // Progress is the part of a notification that changes.
 type Progress struct {
-	Phase          Phase
-	Reason, Detail string
+	Phase  Phase  `json:"phase,omitzero"`
+	Reason string `json:"reason,omitzero"`
+	Detail string `json:"detail,omitzero"`
 	// Chunks and Messages are how many the plan has.
-	Chunks, Messages int
+	Chunks   int `json:"chunks,omitzero"`
+	Messages int `json:"messages,omitzero"`
 }
 
 // Move is a conditional change of a notification's progress.
@@ -76,6 +78,10 @@ type Store interface {
 	Unsent(ctx context.Context, f UnsentFilter, p page.Request) (page.Of[*Notification], error)
 	// Unplanned returns up to limit notifications still Accepted that were created from one time until before another, oldest first.
 	Unplanned(ctx context.Context, from, until time.Time, limit int) ([]*Notification, error)
+	// After returns, by id, the first that follow an id.
+	After(ctx context.Context, id string, limit int) ([]*Notification, error)
+	// Delete succeeds for ids that are absent.
+	Delete(ctx context.Context, ids []string) error
 }
 
 // item returns the notification's row in the ready list. It is due at once, and the scheduler

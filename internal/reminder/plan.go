@@ -102,7 +102,7 @@ func reconcile(intents map[entity.Key]*intent, stored []*Reminder, now time.Time
 			default:
 				r.become(Planned, "", "")
 			}
-			r.DueAt, changed = w.dueAt, append(changed, r)
+			r.Coordinates, r.DueAt, changed = w.Coordinates, w.dueAt, append(changed, r)
 		}
 	}
 	return changed, rows

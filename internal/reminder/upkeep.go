@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"slices"
 	"time"
 
 	"github.com/tidings/tidings/internal/directory"
@@ -97,4 +98,24 @@ func (s *Service) ReplanUnit(ctx context.Context, items []work.Item, report func
 		}
 	}
 	return nil
+}
+
+// Erase ends what is planned for entities whose snapshots are erased, and blanks the dates and details in their results.
+func (s *Service) Erase(ctx context.Context, keys []entity.Key) error {
+	for {
+		stored, err := s.Reminders.Of(ctx, keys)
+		telling := slices.DeleteFunc(stored, func(r *Reminder) bool { return r.Date+r.Detail == "" && r.DueAt.IsZero() })
+		if len(telling) == 0 {
+			return err
+		}
+		for _, r := range telling {
+			if r.IsOpen() {
+				r.become(Cancelled, ReasonDeleted, "")
+			}
+			r.Date, r.Detail, r.DueAt = "", "", time.Time{}
+		}
+		if _, err := s.Reminders.Write(ctx, telling); err != nil {
+			return err
+		}
+	}
 }

@@ -78,7 +78,9 @@ func (s *Service) attempt(ctx context.Context, r *Run) error {
 	return s.write(ctx, r)
 }
 
-func (r *Run) blobName() string { return "reports/" + r.ID }
+const blobPrefix = "reports/"
+
+func (r *Run) blobName() string { return blobPrefix + r.ID }
 
 // ensureFile returns the run's one file: the first that was stored.
 func (s *Service) ensureFile(ctx context.Context, r *Run) ([]byte, error) {
@@ -105,7 +107,7 @@ func (s *Service) ensureFile(ctx context.Context, r *Run) ([]byte, error) {
 func (s *Service) storedFile(ctx context.Context, r *Run) ([]byte, error) {
 	stored, err := s.Blobs.Get(ctx, []string{r.blobName()})
 	if err == nil && key.Digest(stored[r.blobName()]) != r.File.SHA256 {
-		err = problem.New(problem.CodeConflict, "the stored file is missing, or is not the one that this run made")
+		err = problem.New(problem.CodeConflict, "the stored file is no longer kept, or is not the one that this run made")
 	}
 	return stored[r.blobName()], err
 }

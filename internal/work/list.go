@@ -157,7 +157,7 @@ func (l *List) pump(ctx context.Context, start func([]Item)) {
 		wanted, next := l.wanted(now, nextSurvey)
 		if err == nil && len(wanted) > 0 {
 			var leased int
-			leased, err = l.handOut(ctx, wanted, now)
+			leased, err = l.handOut(ctx, wanted, now, start)
 			handled += leased
 		}
 		if handled >= busyBatch && handled < limits[Transactional].batch {
@@ -238,9 +238,27 @@ func (l *List) wanted(now, next time.Time) (map[Flow]int, time.Time) {
 	return wanted, next
 }
 
-func (l *List) handOut(ctx context.Context, wanted map[Flow]int, now time.Time) (int, error) {
+// isLarge reports whether each item of a lane is a batch of its own. A process takes those only when it can begin them,
+// and not through the queue, which would give them to whoever asks first, however busy.
+func (l Lane) isLarge() bool { return limits[l].batch == 1 }
+
+func (l *List) take(ctx context.Context, wanted map[Flow]int, lease string, now, until time.Time) (items []Item, err error) {
+	small, large := maps.Clone(wanted), maps.Clone(wanted)
+	maps.DeleteFunc(small, func(flow Flow, _ int) bool { return flow.Lane.isLarge() })
+	maps.DeleteFunc(large, func(flow Flow, _ int) bool { return !flow.Lane.isLarge() })
+	if len(small) > 0 {
+		items, err = l.store.Lease(ctx, small, lease, now, until)
+	}
+	if len(large) == 0 || len(l.handlers) == 0 || err != nil {
+		return items, err
+	}
+	own, err := l.store.Lease(ctx, large, lease, now, until, slices.Collect(maps.Keys(l.handlers))...)
+	return append(items, own...), err
+}
+
+func (l *List) handOut(ctx context.Context, wanted map[Flow]int, now time.Time, start func([]Item)) (int, error) {
 	lease, until := key.New(), now.Add(l.lease)
-	items, err := l.store.Lease(ctx, wanted, lease, now, until)
+	items, err := l.take(ctx, wanted, lease, now, until)
 	if err != nil {
 		return 0, err
 	}
@@ -256,6 +274,11 @@ func (l *List) handOut(ctx context.Context, wanted map[Flow]int, now time.Time) 
 		l.outIn[item.Flow]++
 		if wanted[item.Flow]--; wanted[item.Flow] == 0 {
 			l.expect(item.Flow, now) // there may be more
+		}
+		if item.Lane.isLarge() {
+			item.WaitsFor, l.working[item.ticket()] = "", &held{item: item, until: until}
+			start([]Item{item})
+			continue
 		}
 		g := group{stage: item.Stage, lane: item.Lane}
 		if item.Repeats > 1 && item.WaitsFor == "" {

@@ -87,7 +87,8 @@ type Store interface {
 	// Survey returns the earliest time of every flow that has rows.
 	Survey(ctx context.Context) (map[Flow]time.Time, error)
 	// Lease takes up to wanted[flow] of the rows that are due at now, oldest first, and moves them to until.
-	Lease(ctx context.Context, wanted map[Flow]int, lease string, now, until time.Time) ([]Item, error)
+	// If stages are given, it takes only rows of those.
+	Lease(ctx context.Context, wanted map[Flow]int, lease string, now, until time.Time, stages ...Stage) ([]Item, error)
 	// Renew moves to until the items that are still under their lease.
 	Renew(ctx context.Context, items []Item, until time.Time) error
 	// Leases returns the lease of each key whose lease has not run out at now.

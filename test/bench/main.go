@@ -20,6 +20,7 @@ var (
 	stored      = flag.Int("inbox", 0, "measure an inbox of so many messages, up to 1,000,000, in place of notifications")
 	events      = flag.Int("events", 0, "measure so many events and reminders, a power of ten from 1,000, in place of notifications")
 	browsed     = flag.Int("console", 0, "measure the console's pages over so many messages, in place of notifications")
+	shared      = flag.Int("cluster", 0, "measure a campaign to so many people through one distributor and through three, in place of notifications")
 	concurrency = flag.Int("concurrency", 0, "the provider's concurrency: 64, or 256 for campaigns")
 	seconds     = flag.Int("seconds", 10, "the length of the idle and latency runs, up to 50")
 	binary      = flag.String("binary", "", "a tidings binary to measure in place of a fresh build")
@@ -48,6 +49,8 @@ func run() error {
 	switch {
 	case *audience > 0:
 		measure, *concurrency = measureCampaigns, cmp.Or(*concurrency, 256)
+	case *shared > 0:
+		*postgres, *concurrency = true, cmp.Or(*concurrency, 16)
 	case *stored > 0:
 		measure = measureInbox
 	case *browsed > 0:
@@ -76,6 +79,9 @@ func run() error {
 			return err
 		}
 		config += "database: " + url
+	}
+	if *shared > 0 {
+		return measureCluster(folder, config, sink)
 	}
 	server, err := harness.Serve(*binary, folder, config)
 	if err != nil {

@@ -95,6 +95,9 @@ func (s *Server) Kill() {
 	<-s.exited
 }
 
+// Signal sends the server one, such as SIGSTOP.
+func (s *Server) Signal(signal os.Signal) error { return s.command.Process.Signal(signal) }
+
 // Stop asks for a clean shutdown, and returns how it went.
 func (s *Server) Stop() error {
 	_ = s.command.Process.Signal(syscall.SIGTERM)

@@ -105,3 +105,12 @@ func (db *DB) translate(query string) string {
 func (db *DB) statement(query string, args ...any) *statement {
 	return &statement{query: db.translate(query), args: args}
 }
+
+// execFor runs a statement for each item, in one commit.
+func execFor[T any](ctx context.Context, db *DB, items []T, statementOf func(T) *statement) error {
+	statements := make([]*statement, len(items))
+	for i, item := range items {
+		statements[i] = statementOf(item)
+	}
+	return db.exec(ctx, statements...)
+}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"database/sql"
 	"slices"
+	"strings"
 
 	"github.com/tidings/tidings/internal/entity"
 	"github.com/tidings/tidings/internal/input"
@@ -74,7 +75,7 @@ func (s entityStore) PutEntries(ctx context.Context, all []*entity.Entry) error 
 }
 
 func (s entityStore) Entries(ctx context.Context, k entity.Key, p page.Request) (page.Of[*entity.Entry], error) {
-	before, err := positionOf(p)
+	before, err := p.Position()
 	if err != nil {
 		return page.Of[*entity.Entry]{}, err
 	}
@@ -92,4 +93,20 @@ func (s entityStore) StateBefore(ctx context.Context, k entity.Key, stamp string
 		return nil, err
 	}
 	return *state, nil
+}
+
+func (s entityStore) Expire(ctx context.Context, stamp, after string, limit int) (next string, err error) {
+	afterEntity, afterStamp, _ := strings.Cut(after, "\n")
+	found, err := selectAll(ctx, s.db, scanPair[string], `SELECT entity, stamp FROM history WHERE (entity, stamp) > (?, ?) ORDER BY entity, stamp LIMIT ?`, afterEntity, afterStamp, limit)
+	if len(found) == limit {
+		next = found[limit-1].key + "\n" + found[limit-1].value
+	}
+	old := slices.DeleteFunc(found, func(entry pair[string]) bool { return entry.value >= stamp })
+	return next, cmp.Or(err, execFor(ctx, s.db, old, func(entry pair[string]) *statement {
+		return s.db.statement(`DELETE FROM history WHERE entity = ? AND stamp = ?`, entry.key, entry.value)
+	}))
+}
+
+func (s entityStore) Erase(ctx context.Context, k entity.Key) error {
+	return s.db.exec(ctx, s.db.statement(`UPDATE entities SET payload = '' WHERE entity = ?`, k.String()), s.db.statement(`DELETE FROM history WHERE entity = ?`, k.String()))
 }

@@ -1,8 +1,11 @@
 package sqldb
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
+	"slices"
+	"time"
 
 	"github.com/tidings/tidings/internal/event"
 	"github.com/tidings/tidings/internal/page"
@@ -48,4 +51,13 @@ func (s eventStore) Parked(ctx context.Context, unit string, p page.Request) (pa
 	conditions, args := equalTo("business_unit", unit)
 	return selectByTime(ctx, s.db, p, scanEvent, func(r *event.Record) string { return timedPosition(r.ReceivedAt, r.Key) },
 		`SELECT version, hash, body, '' FROM events`, "received_at DESC", append(conditions, "parked"), args)
+}
+
+func (s eventStore) Expire(ctx context.Context, before time.Time, after string, limit int) (next string, err error) {
+	found, err := selectAll(ctx, s.db, scanEvent, `SELECT version, hash, body, '' FROM events WHERE id > ? ORDER BY id LIMIT ?`, after, limit)
+	if len(found) == limit {
+		next = found[limit-1].Key
+	}
+	old := slices.DeleteFunc(found, func(r *event.Record) bool { return r.Status != event.Processed || !r.ReceivedAt.Before(before) })
+	return next, cmp.Or(err, execFor(ctx, s.db, old, func(r *event.Record) *statement { return s.db.statement(`DELETE FROM events WHERE id = ?`, r.Key) }))
 }

@@ -36,7 +36,7 @@ func (s directoryStore) Group(ctx context.Context, unit, id string) (*directory.
 }
 
 func (s directoryStore) Groups(ctx context.Context, unit string, p page.Request) (page.Of[directory.Group], error) {
-	after, err := positionOf(p)
+	after, err := p.Position()
 	if err != nil {
 		return page.Of[directory.Group]{}, err
 	}

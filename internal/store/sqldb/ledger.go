@@ -1,6 +1,7 @@
 package sqldb
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"math"
@@ -104,4 +105,12 @@ func (s ledgerStore) Totals(ctx context.Context, span delivery.Span) ([]delivery
 		}
 	}
 	return totals, err
+}
+
+// Blank reads the whole ledger before it writes, as erasure is too rare to be worth an index.
+func (s ledgerStore) Blank(ctx context.Context, addresses []string) error {
+	found, err := selectWanted(ctx, s.db, scanValue[string], `SELECT id FROM sms_ledger WHERE address IN (SELECT value FROM WANTED)`, addresses)
+	return cmp.Or(err, execFor(ctx, s.db, found, func(id string) *statement {
+		return s.db.statement(`UPDATE sms_ledger SET address = '' WHERE id = ?`, id)
+	}))
 }

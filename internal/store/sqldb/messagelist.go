@@ -24,7 +24,7 @@ func (s messageStore) List(ctx context.Context, f delivery.Filter, p page.Reques
 	conditions, args := conditionsOf(f, f.Prefix() != "")
 	query := selectMessages + `messages m WHERE ` + conditions
 	if prefix := f.Prefix(); prefix != "" {
-		after, err := positionOf(p)
+		after, err := p.Position()
 		if err != nil {
 			return page.Of[*delivery.Message]{}, err
 		}
@@ -41,8 +41,8 @@ func (s messageStore) List(ctx context.Context, f delivery.Filter, p page.Reques
 
 func (s messageStore) listByRollup(ctx context.Context, f delivery.Filter, p page.Request) (page.Of[*delivery.Message], error) {
 	before, cursorErr := descendingFrom(p)
-	segments, err := rollupStore(s).segmentsWith(ctx, f)
-	conditions, args := conditionsOf(f, !isException(f.Status))
+	segments, err := s.segmentsWith(ctx, f)
+	conditions, args := conditionsOf(f, !f.Status.IsException())
 	if f.Campaign != "" {
 		conditions, args = conditions+"substr(id, 1, 28) = ? AND ", append(args, f.Campaign)
 	}
@@ -59,7 +59,7 @@ func (s messageStore) listByRollup(ctx context.Context, f delivery.Filter, p pag
 }
 
 func pageOfMessages(found []numberedMessage, p page.Request) page.Of[*delivery.Message] {
-	rows := pageOf(found, p, func(m numberedMessage) string { return strconv.FormatInt(m.seq, 10) })
+	rows := page.Cut(found, p, func(m numberedMessage) string { return strconv.FormatInt(m.seq, 10) })
 	listed := page.Of[*delivery.Message]{Items: make([]*delivery.Message, len(rows.Items)), NextCursor: rows.NextCursor}
 	for i, row := range rows.Items {
 		listed.Items[i] = row.Message
@@ -71,7 +71,7 @@ func pageOfMessages(found []numberedMessage, p page.Request) page.Of[*delivery.M
 // from the planner, which has no statistics to tell that a business unit matches more than a source.
 func conditionsOf(f delivery.Filter, indexChosen bool) (conditions string, args []any) {
 	exception := ""
-	if isException(f.Status) {
+	if f.Status.IsException() {
 		exception = string(f.Status)
 	}
 	for _, c := range []struct {

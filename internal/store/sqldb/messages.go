@@ -34,6 +34,8 @@ var (
 	advanceMessage = &rowQuery{text: `UPDATE messages SET version = version + 1, (` + stateColumns + `, exception) = (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
 		WHERE seq = ? AND version = ?`}
 
+	deleteMessage = &rowQuery{text: `DELETE FROM messages WHERE seq = ?`}
+
 	// A parameter costs more than a constant, and on the usual way most columns are empty.
 	insertUsualMessage = &rowQuery{insertedKey: "id", numbered: true, text: `INSERT INTO messages (id, version, ` + fixedColumns + `, ` + stateColumns + `, exception)
 		VALUES (?, 1, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ` + usualState + `) ON CONFLICT DO NOTHING`}
@@ -44,14 +46,7 @@ var (
 const usualState = `?, '', '', ?, ?, false, ?, ?, ?, 0, 0, 0, NULL`
 
 func isUsual(s *delivery.State) bool {
-	return !isException(s.Status) && s.Reason == "" && s.Detail == "" && !s.PossibleDuplicate && s.Unknowns == 0 && s.Deferrals == 0 && s.DeferredAt.IsZero()
-}
-
-// isException reports whether a status is rare enough to be worth an index.
-func isException(s delivery.Status) bool {
-	return slices.Contains([]delivery.Status{
-		delivery.RetryReady, delivery.Bounced, delivery.Failed, delivery.Uncertain, delivery.Skipped, delivery.Cancelled,
-	}, s)
+	return !s.Status.IsException() && s.Reason == "" && s.Detail == "" && !s.PossibleDuplicate && s.Unknowns == 0 && s.Deferrals == 0 && s.DeferredAt.IsZero()
 }
 
 func appendState(args []any, s *delivery.State) []any {
@@ -59,7 +54,7 @@ func appendState(args []any, s *delivery.State) []any {
 		return append(args, string(s.Status), s.Provider, s.ProviderMessageID, millis(s.UpdatedAt), millis(s.DueAt), attemptsText(s))
 	}
 	var exception any
-	if isException(s.Status) {
+	if s.Status.IsException() {
 		exception = string(s.Status)
 	}
 	return append(args, string(s.Status), s.Reason, s.Detail, s.Provider, s.ProviderMessageID, s.PossibleDuplicate,
@@ -93,14 +88,17 @@ func scanNumberedMessage(rows *sql.Rows) (numberedMessage, error) {
 	return numberedMessage{&m, seq}, err
 }
 
+func sourceText(m *delivery.Message) string {
+	if m.Source == content.CampaignSource(m.Campaign) {
+		return ""
+	}
+	return m.Source.String()
+}
+
 func (s messageStore) Ensure(ctx context.Context, messages []*delivery.Message) ([]string, error) {
 	statements := make([]*statement, len(messages))
 	for i, m := range messages {
-		source := ""
-		if m.Source != content.CampaignSource(m.Campaign) {
-			source = m.Source.String()
-		}
-		args := append(make([]any, 0, 26), m.ID, m.BusinessUnit, m.Type, m.Recipient.String(), source, string(m.Channel),
+		args := append(make([]any, 0, 26), m.ID, m.BusinessUnit, m.Type, m.Recipient.String(), sourceText(m), string(m.Channel),
 			m.Template, m.Locale, m.Address, millis(m.CreatedAt), m.Position, m.InDirectory, m.Sensitive)
 		query := insertMessage
 		if isUsual(&m.State) {
@@ -183,4 +181,25 @@ func (s messageStore) Count(ctx context.Context, id string) ([]delivery.Count, e
 		err = rows.Scan(&c.Channel, &c.Status, &c.Reason, &c.Messages)
 		return c, err
 	}, `SELECT channel, status, reason, count(*) FROM messages WHERE id > ? AND id < ? GROUP BY 1, 2, 3 ORDER BY 1, 2, 3`, id+"-", id+".")
+}
+
+func (s messageStore) Blank(ctx context.Context, messages []*delivery.Message) error {
+	return execFor(ctx, s.db, messages, func(m *delivery.Message) *statement {
+		return s.db.statement(`UPDATE messages SET address = ?, recipient = ?, source = ? WHERE id = ?`, m.Address, m.Recipient.String(), sourceText(m), m.ID)
+	})
+}
+
+// DeleteOf leaves the roll-ups to be counted again.
+func (s messageStore) DeleteOf(ctx context.Context, ids []string) error {
+	numbers, err := selectWanted(ctx, s.db, scanValue[int64], `SELECT m.seq FROM WANTED CROSS JOIN messages m WHERE m.id > wanted.value || '-' AND m.id < wanted.value || '.'`, ids)
+	for batch := range slices.Chunk(numbers, content.ChunkSize) {
+		segments := make([]segment, len(batch))
+		for i, seq := range batch {
+			segments[i].number = seq >> segmentBits
+		}
+		if err = cmp.Or(err, s.db.notice(ctx, segments)); err == nil {
+			err = execFor(ctx, s.db, batch, func(seq int64) *statement { return s.db.row(deleteMessage, seq) })
+		}
+	}
+	return err
 }

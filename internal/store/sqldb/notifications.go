@@ -79,3 +79,11 @@ func (s notificationStore) Unsent(ctx context.Context, f notify.UnsentFilter, p 
 	return selectByTime(ctx, s.db, p, scanNotification, position, `SELECT `+notificationColumns+`, '' FROM notifications n`,
 		"created_at DESC", append(conditions, `reason <> ''`), args)
 }
+
+func (s notificationStore) After(ctx context.Context, id string, limit int) ([]*notify.Notification, error) {
+	return selectAll(ctx, s.db, scanNotification, `SELECT `+notificationColumns+`, '' FROM notifications n WHERE id > ? ORDER BY id LIMIT ?`, id, limit)
+}
+
+func (s notificationStore) Delete(ctx context.Context, ids []string) error {
+	return execFor(ctx, s.db, ids, func(id string) *statement { return s.db.statement(`DELETE FROM notifications WHERE id = ?`, id) })
+}

@@ -1,6 +1,7 @@
 package sqldb
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
@@ -16,6 +17,8 @@ import (
 	"github.com/jackc/pgx/v5/stdlib"
 	"github.com/pressly/goose/v3"
 	"github.com/pressly/goose/v3/lock"
+
+	"github.com/tidings/tidings/internal/key"
 )
 
 const (
@@ -56,7 +59,7 @@ func OpenPostgres(ctx context.Context, url string) (*DB, error) {
 	if err := migratePostgres(ctx, config.ConnConfig); err != nil {
 		return nil, err
 	}
-	config.MaxConns = 1
+	config.MaxConns, config.ConnConfig.RuntimeParams["application_name"] = 1, processPrefix+key.New()
 	config.AfterConnect = func(ctx context.Context, conn *pgx.Conn) error {
 		_, err := conn.Exec(ctx, sessionSettings)
 		return err
@@ -69,6 +72,19 @@ func OpenPostgres(ctx context.Context, url string) (*DB, error) {
 	e.pool.SetMaxOpenConns(postgresReaders)
 	e.pool.SetMaxIdleConns(postgresReaders)
 	return start(ctx, e)
+}
+
+// processPrefix begins the name that all the connections of one process have.
+const processPrefix = "tidings "
+
+// OtherProcesses returns how many others have the database open.
+func (db *DB) OtherProcesses(ctx context.Context) (int, error) {
+	if !db.engine.shared() {
+		return 0, nil
+	}
+	counts, err := selectAll(ctx, db, scanValue[int], `SELECT count(DISTINCT application_name) FROM pg_stat_activity
+		WHERE datname = current_database() AND starts_with(application_name, ?) AND application_name <> current_setting('application_name')`, processPrefix)
+	return cmp.Or(counts...), err
 }
 
 func migratePostgres(ctx context.Context, config *pgx.ConnConfig) error {

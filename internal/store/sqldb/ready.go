@@ -6,6 +6,7 @@ import (
 	"database/sql"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/tidings/tidings/internal/work"
@@ -52,7 +53,11 @@ func (s readyStore) Survey(ctx context.Context) (map[work.Flow]time.Time, error)
 }
 
 // Lease reads first and then takes each row only as it was read, so that no read holds up the writer.
-func (s readyStore) Lease(ctx context.Context, wanted map[work.Flow]int, lease string, now, until time.Time) ([]work.Item, error) {
+func (s readyStore) Lease(ctx context.Context, wanted map[work.Flow]int, lease string, now, until time.Time, stages ...work.Stage) ([]work.Item, error) {
+	ofStages, named := "", []any(nil)
+	for _, stage := range stages {
+		ofStages, named = "stage IN (?"+strings.Repeat(", ?", len(named))+") AND ", append(named, string(stage))
+	}
 	var due []work.Item
 	// Processes that took the flows in different orders would deadlock.
 	inOrder := func(a, b work.Flow) int { return cmp.Or(cmp.Compare(a.Lane, b.Lane), cmp.Compare(a.Unit, b.Unit)) }
@@ -62,7 +67,8 @@ func (s readyStore) Lease(ctx context.Context, wanted map[work.Flow]int, lease s
 			err := rows.Scan(&item.Key, &item.Stage, &item.Subject, timeColumn{&item.NotBefore}, &item.Lease, &item.Repeats, &item.WaitsFor)
 			return item, err
 		}, `SELECT key, stage, subject, not_before, lease, repeats, coalesce(waits_for, '') FROM ready
-			WHERE business_unit = ? AND lane = ? AND not_before <= ? ORDER BY not_before LIMIT (?)`, flow.Unit, int(flow.Lane), millis(now), wanted[flow])
+			WHERE `+ofStages+`business_unit = ? AND lane = ? AND not_before <= ? ORDER BY not_before LIMIT (?)`,
+			append(slices.Clone(named), flow.Unit, int(flow.Lane), millis(now), wanted[flow])...)
 		if err != nil {
 			return nil, err
 		}

@@ -1,6 +1,7 @@
 package sqldb
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 
@@ -34,4 +35,9 @@ func (s receiptStore) Of(ctx context.Context, message string, limit int) ([]deli
 		err = rows.Scan(&r.ID, &r.Message, &r.Claim, &r.Provider, &r.ProviderMessageID, &r.Event, &r.Progress, &r.Detail, timeColumn{&r.At}, timeColumn{&r.ReceivedAt})
 		return r, err
 	}, `SELECT `+receiptColumns+` FROM receipts WHERE message = ? ORDER BY at, received_at, id LIMIT ?`, message, limit)
+}
+
+func (s receiptStore) DeleteOf(ctx context.Context, messages []string) error {
+	found, err := selectWanted(ctx, s.db, scanValue[string], `SELECT r.id FROM WANTED CROSS JOIN receipts r WHERE message = wanted.value`, messages)
+	return cmp.Or(err, execFor(ctx, s.db, found, func(id string) *statement { return s.db.statement(`DELETE FROM receipts WHERE id = ?`, id) }))
 }

@@ -11,7 +11,7 @@ import (
 )
 
 func (s directoryStore) ListRecipients(ctx context.Context, f directory.Filter, p page.Request) (page.Of[*directory.Recipient], error) {
-	after, err := positionOf(p)
+	after, err := p.Position()
 	units := []string{f.BusinessUnit}
 	if err == nil && f.Group != "" && f.BusinessUnit == "" {
 		units, err = selectAll(ctx, s.db, scanValue[string], `SELECT business_unit FROM contact_groups WHERE id = ?`, f.Group)
@@ -26,7 +26,7 @@ func (s directoryStore) ListRecipients(ctx context.Context, f directory.Filter, 
 		found = slices.CompactFunc(found, func(a, b *directory.Recipient) bool { return a.Ref() == b.Ref() })
 		found = found[:min(len(found), p.Size()+1)]
 	}
-	return pageOf(found, p, func(r *directory.Recipient) string { return r.Ref().String() }), err
+	return page.Cut(found, p, func(r *directory.Recipient) string { return r.Ref().String() }), err
 }
 
 var likeEscaper = strings.NewReplacer("!", "!!", "%", "!%", "_", "!_")

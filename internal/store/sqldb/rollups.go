@@ -33,16 +33,32 @@ type notices struct {
 	given chan struct{}
 }
 
+// segment is messages that are counted together: a stretch of rows, or where they are kept elsewhere, a chunk.
+type segment struct {
+	number int64
+	chunk  string
+}
+
 // giveNotice sees that the segments of stored messages have one.
 func (db *DB) giveNotice(ctx context.Context, messages []*delivery.Message) error {
+	segments := make([]segment, 0, 2)
+	for _, m := range messages {
+		if seq, _ := parseETag(m.ETag); seq > 0 && (len(segments) == 0 || segments[len(segments)-1].number != seq>>segmentBits) {
+			segments = append(segments, segment{number: seq >> segmentBits})
+		}
+	}
+	return db.notice(ctx, segments)
+}
+
+func (db *DB) notice(ctx context.Context, segments []segment) error {
 	var statements []*statement
 	n, now := &db.notices, time.Now()
 	n.mu.Lock()
-	for _, m := range messages {
-		if seq, _ := parseETag(m.ETag); seq > 0 && n.until[seq>>segmentBits].Sub(now) < noticeMargin {
+	for _, s := range segments {
+		if n.until[s.number].Sub(now) < noticeMargin {
 			maps.DeleteFunc(n.until, func(_ int64, until time.Time) bool { return until.Before(now) })
-			n.until[seq>>segmentBits] = now.Add(noticeLife)
-			statements = append(statements, db.statement(`INSERT INTO rollup_notices VALUES (?, ?) ON CONFLICT DO NOTHING`, seq>>segmentBits, millis(now.Add(noticeLife))))
+			n.until[s.number] = now.Add(noticeLife)
+			statements = append(statements, db.statement(`INSERT INTO rollup_notices VALUES (?, ?, ?) ON CONFLICT DO NOTHING`, s.number, millis(now.Add(noticeLife)), s.chunk))
 		}
 	}
 	n.mu.Unlock()
@@ -62,10 +78,13 @@ func (db *DB) giveNotice(ctx context.Context, messages []*delivery.Message) erro
 	return err
 }
 
-type rollupStore struct{ db *DB }
+type rollupStore struct {
+	db    *DB
+	count func(context.Context, segment) ([]segmentRollup, error)
+}
 
 // Rollups returns the counts of the messages in the database.
-func (db *DB) Rollups() delivery.RollupStore { return rollupStore{db} }
+func (db *DB) Rollups() delivery.RollupStore { return rollupStore{db, db.countRows} }
 
 // segmentRollup also has what a search narrows by. Topic is the type or the campaign.
 type segmentRollup struct {
@@ -75,17 +94,20 @@ type segmentRollup struct {
 
 func (r segmentRollup) isOpen() bool { return r.Status.Pending() || r.Status == delivery.Uncertain }
 
-func (s rollupStore) count(ctx context.Context, segment int64) ([]segmentRollup, error) {
+func (db *DB) countRows(ctx context.Context, s segment) ([]segmentRollup, error) {
 	span := delivery.RollupSpan.Milliseconds()
-	return selectAll(ctx, s.db, func(rows *sql.Rows) (r segmentRollup, err error) {
+	return selectAll(ctx, db, func(rows *sql.Rows) (r segmentRollup, err error) {
 		err = rows.Scan(timeColumn{&r.At}, &r.Channel, &r.Status, &r.Reason, &r.unit, &r.topic, &r.Messages)
 		return r, err
 	}, `SELECT created_at - created_at % ?, channel, status, reason, business_unit, CASE type WHEN '' THEN substr(id, 1, 28) ELSE type END, count(*)
-		FROM messages WHERE seq >= ? AND seq < ? GROUP BY 1, 2, 3, 4, 5, 6`, span, segment<<segmentBits, (segment+1)<<segmentBits)
+		FROM messages WHERE seq >= ? AND seq < ? GROUP BY 1, 2, 3, 4, 5, 6`, span, s.number<<segmentBits, (s.number+1)<<segmentBits)
 }
 
 func (s rollupStore) Rollups(ctx context.Context, unit string, since time.Time) ([]delivery.Rollup, error) {
-	live, err := selectAll(ctx, s.db, scanValue[int64], `SELECT DISTINCT segment FROM rollup_notices ORDER BY segment DESC LIMIT ?`, countedLive)
+	live, err := selectAll(ctx, s.db, func(rows *sql.Rows) (s segment, err error) {
+		err = rows.Scan(&s.number, &s.chunk)
+		return s, err
+	}, `SELECT DISTINCT segment, chunk FROM rollup_notices ORDER BY segment DESC LIMIT ?`, countedLive)
 	var all []delivery.Rollup
 	conditions, args := equalTo("business_unit", unit)
 	for _, segment := range live {
@@ -95,7 +117,7 @@ func (s rollupStore) Rollups(ctx context.Context, unit string, since time.Time) 
 				all = append(all, r.Rollup)
 			}
 		}
-		conditions, args, err = append(conditions, "segment <> ?"), append(args, segment), cmp.Or(err, countErr)
+		conditions, args, err = append(conditions, "segment <> ?"), append(args, segment.number), cmp.Or(err, countErr)
 	}
 	for _, period := range []string{"at >= ?", "at < ? AND is_open"} {
 		stored, storedErr := selectAll(ctx, s.db, func(rows *sql.Rows) (r delivery.Rollup, err error) {
@@ -127,13 +149,13 @@ func (s rollupStore) RollUp(ctx context.Context, failed func(error)) {
 // rollUpDue reports whether it saw any notice.
 func (s rollupStore) rollUpDue(ctx context.Context) (bool, error) {
 	type noticed struct {
-		segment     int64
+		segment
 		first, last time.Time
 	}
 	all, err := selectAll(ctx, s.db, func(rows *sql.Rows) (n noticed, err error) {
-		err = rows.Scan(&n.segment, timeColumn{&n.first}, timeColumn{&n.last})
+		err = rows.Scan(&n.number, &n.chunk, timeColumn{&n.first}, timeColumn{&n.last})
 		return n, err
-	}, `SELECT segment, min(until), max(until) FROM rollup_notices GROUP BY segment`)
+	}, `SELECT segment, chunk, min(until), max(until) FROM rollup_notices GROUP BY segment, chunk`)
 	for _, n := range all {
 		if started := time.Now(); err == nil && (n.last.Before(started) || started.Sub(n.first) > busyRecount) {
 			err = cmp.Or(ctx.Err(), s.recount(ctx, n.segment))
@@ -145,7 +167,7 @@ func (s rollupStore) rollUpDue(ctx context.Context) (bool, error) {
 
 var insertRollup = &rowQuery{text: `INSERT INTO rollups VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)`}
 
-func (s rollupStore) recount(ctx context.Context, segment int64) error {
+func (s rollupStore) recount(ctx context.Context, segment segment) error {
 	started := time.Now()
 	counted, err := s.count(ctx, segment)
 	if err != nil {
@@ -153,19 +175,19 @@ func (s rollupStore) recount(ctx context.Context, segment int64) error {
 	}
 	rows := make([]*statement, len(counted))
 	for i, r := range counted {
-		rows[i] = s.db.row(insertRollup, segment, r.unit, millis(r.At), r.topic, string(r.Channel), string(r.Status), r.Reason, r.isOpen(), r.Messages)
+		rows[i] = s.db.row(insertRollup, segment.number, r.unit, millis(r.At), r.topic, string(r.Channel), string(r.Status), r.Reason, r.isOpen(), r.Messages)
 	}
 	return s.db.change(ctx, func(t *transaction) {
 		// A process that counted later has taken these notices, and its count stands.
-		if t.unseen = true; t.exec(`DELETE FROM rollup_notices WHERE segment = ? AND until <= ?`, segment, millis(started)) {
-			t.exec(`DELETE FROM rollups WHERE segment = ?`, segment)
+		if t.unseen = true; t.exec(`DELETE FROM rollup_notices WHERE segment = ? AND until <= ?`, segment.number, millis(started)) {
+			t.exec(`DELETE FROM rollups WHERE segment = ?`, segment.number)
 			t.execRows(rows)
 		}
 	})
 }
 
 // segmentsWith returns those that may hold a match, the latest first.
-func (s rollupStore) segmentsWith(ctx context.Context, f delivery.Filter) ([]int64, error) {
+func (s messageStore) segmentsWith(ctx context.Context, f delivery.Filter) ([]int64, error) {
 	conditions, args := equalTo("business_unit", f.BusinessUnit, "topic", cmp.Or(f.Campaign, f.Type),
 		"channel", string(f.Channel), "status", string(f.Status), "reason", f.Reason)
 	if !f.From.IsZero() {

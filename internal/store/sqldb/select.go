@@ -4,16 +4,13 @@ import (
 	"cmp"
 	"context"
 	"database/sql"
-	"encoding/base64"
 	"math"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
-	"unicode/utf8"
 
 	"github.com/tidings/tidings/internal/page"
-	"github.com/tidings/tidings/internal/problem"
 )
 
 // scanner reads one row.
@@ -60,51 +57,25 @@ func selectWanted[T any](ctx context.Context, db *DB, scan scanner[T], query str
 // selectPage adds the limit to a query, and makes the next cursor from the last row's position.
 func selectPage[T any](ctx context.Context, db *DB, p page.Request, scan scanner[T], position func(T) string, query string, args ...any) (page.Of[T], error) {
 	items, err := selectAll(ctx, db, scan, query+" LIMIT ?", append(args, p.Size()+1)...)
-	return pageOf(items, p, position), err
-}
-
-// pageOf takes items of which there is one too many if another page follows.
-func pageOf[T any](items []T, p page.Request, position func(T) string) page.Of[T] {
-	if len(items) <= p.Size() {
-		return page.All(items)
-	}
-	items = items[:p.Size()]
-	return page.Of[T]{Items: items, NextCursor: base64.RawURLEncoding.EncodeToString([]byte(cursorMark + position(items[len(items)-1])))}
-}
-
-const cursorMark = "after:"
-
-var errCursor = problem.Invalid("cursor", "is not a cursor of this list")
-
-// positionOf returns "" for the first page.
-func positionOf(p page.Request) (string, error) {
-	if p.Cursor == "" {
-		return "", nil
-	}
-	decoded, err := base64.RawURLEncoding.DecodeString(p.Cursor)
-	position, marked := strings.CutPrefix(string(decoded), cursorMark)
-	if err != nil || !marked || !utf8.ValidString(position) || strings.ContainsRune(position, 0) {
-		return "", errCursor
-	}
-	return position, nil
+	return page.Cut(items, p, position), err
 }
 
 // descendingFrom reads a cursor that is a number.
 func descendingFrom(p page.Request) (int64, error) {
-	position, err := positionOf(p)
+	position, err := p.Position()
 	if position == "" {
 		return math.MaxInt64, err
 	}
 	number, err := strconv.ParseInt(position, 10, 64)
 	if err != nil {
-		return 0, errCursor
+		return 0, page.ErrCursor
 	}
 	return number, nil
 }
 
 // selectAscending is selectPage for a query whose last parameter is the position to go on after.
 func selectAscending[T any](ctx context.Context, db *DB, p page.Request, scan scanner[T], position func(T) string, query string, args ...any) (page.Of[T], error) {
-	after, err := positionOf(p)
+	after, err := p.Position()
 	if err != nil {
 		return page.Of[T]{}, err
 	}
@@ -145,13 +116,13 @@ func timedPosition(at time.Time, id string) string {
 
 // timeAndID undoes timedPosition. The id is "" for the first page.
 func timeAndID(p page.Request) (at int64, id string, err error) {
-	position, err := positionOf(p)
+	position, err := p.Position()
 	if position == "" {
 		return 0, "", err
 	}
 	digits, id, _ := strings.Cut(position, " ")
 	if at, err = strconv.ParseInt(digits, 10, 64); err != nil || id == "" {
-		return 0, "", errCursor
+		return 0, "", page.ErrCursor
 	}
 	return at, id, nil
 }
@@ -175,7 +146,7 @@ func where(conditions []string) string {
 
 // selectNewest pages through a table of JSON bodies whose ids grow with time, of one business unit or of all.
 func selectNewest[T any](ctx context.Context, db *DB, table, unit string, p page.Request, idOf func(T) string) (page.Of[T], error) {
-	before, err := positionOf(p)
+	before, err := p.Position()
 	if err != nil {
 		return page.Of[T]{}, err
 	}

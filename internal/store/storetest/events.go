@@ -32,6 +32,13 @@ func Events(t *testing.T, open func(*testing.T) event.Store) {
 		stored = get(t, s, "a")
 		equal(t, "advanced", []int{stored.Failures, len(stored.Payload)}, []int{winner, 0})
 	})
+	run("only processed events expire", func(t *testing.T, s event.Store) {
+		all := []*event.Record{record("a", "north", 1), record("b", "north", 1), record("c", "north", 5), record("d", "north", 1)}
+		all[0].Status, all[2].Status, all[3].Status = event.Processed, event.Processed, event.Processed
+		check(t, s.Ensure(t.Context(), all))
+		toTheEnd(t, func(after string) (string, error) { return s.Expire(t.Context(), at(5), after, 2) })
+		sameList(t, "left", keysOf(must(s.Get(t.Context(), []string{"a", "b", "c", "d"}))(t)), "b", "c")
+	})
 	run("parked events are listed newest first", func(t *testing.T, s event.Store) {
 		check(t, s.Ensure(t.Context(), []*event.Record{record("a", "north", 2), record("b", "south", 3), record("c", "north", 1), record("d", "north", 4)}))
 		for _, key := range []string{"a", "b", "c"} {
@@ -62,6 +69,20 @@ func Entities(t *testing.T, open func(*testing.T) entity.Store) {
 		check(t, s.PutSnapshots(t.Context(), []*entity.Snapshot{{Key: next}, {Key: k}, {Key: entity.Key{BusinessUnit: "north2", Type: "a", ID: "1"}}}))
 		equal(t, "first", must(s.Keys(t.Context(), entity.Key{BusinessUnit: "north"}, 1))(t), []entity.Key{k})
 		equal(t, "rest", must(s.Keys(t.Context(), k, 9))(t), []entity.Key{next})
+	})
+	run("history expires by its stamps, and is erased by entity", func(t *testing.T, s entity.Store) {
+		other, state := entity.Key{BusinessUnit: "north", Type: "invoice", ID: "10"}, input.Object{"name": "Hà"}
+		for _, of := range []entity.Key{k, other} {
+			check(t, s.PutEntries(t.Context(), []*entity.Entry{{Entity: of, Stamp: "1"}, {Entity: of, Stamp: "2"}, {Entity: of, Stamp: "3"}}))
+			check(t, s.PutSnapshots(t.Context(), []*entity.Snapshot{{Key: of, Stamp: "3", Payload: state}}))
+		}
+		toTheEnd(t, func(after string) (string, error) { return s.Expire(t.Context(), "2", after, 2) })
+		check(t, s.Erase(t.Context(), k))
+		for of, want := range map[entity.Key][]string{k: nil, other: {"3", "2"}} {
+			sameList(t, "stamps", each(must(s.Entries(t.Context(), of, page.Request{}))(t).Items, func(e *entity.Entry) string { return e.Stamp }), want...)
+			snapshot := must(s.Snapshots(t.Context(), []entity.Key{of}))(t)[of]
+			equal(t, "snapshot", []any{snapshot.Stamp, snapshot.Payload != nil}, []any{"3", of == other})
+		}
 	})
 	run("history has one entry for each stamp", func(t *testing.T, s entity.Store) {
 		state := input.Object{"status": "open"}

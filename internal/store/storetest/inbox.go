@@ -3,6 +3,7 @@ package storetest
 import (
 	"cmp"
 	"fmt"
+	"strings"
 	"testing"
 	"time"
 
@@ -13,12 +14,15 @@ import (
 
 // InboxMessage returns an unread message of north.
 func InboxMessage(partition, row string, seconds int) *inbox.Message {
+	if !strings.HasPrefix(partition, inbox.LegacyPrefix) {
+		row = fmt.Sprintf("%016d_%s", inbox.Age(at(seconds)), row)
+	}
 	return &inbox.Message{Key: inbox.Key{Partition: partition, Row: row}, Hash: "hash", Content: inbox.Content{
 		CreatedAt: at(seconds), Narrowing: inbox.Narrowing{BusinessUnit: "north"}, Category: "news", Title: "Chào",
 	}}
 }
 
-func rowOf(m *inbox.Message) string { return m.Row }
+func rowOf(m *inbox.Message) string { return m.Row[strings.LastIndex(m.Row, "_")+1:] }
 
 func stored(t *testing.T, s inbox.Store, m *inbox.Message) *inbox.Message {
 	t.Helper()
@@ -90,6 +94,14 @@ func Inbox(t *testing.T, open func(*testing.T) inbox.Store) {
 				equal(t, fmt.Sprint("the count of ", q), unread(t, s, q.Narrowing, "Account_1", "absent"), len(want))
 			}
 		}
+	})
+	run("imported messages go by their time, whatever their keys", func(t *testing.T, s inbox.Store) {
+		all := []*inbox.Message{InboxMessage("Customer_u", "b/?", 1), InboxMessage("Customer_u", "_InboxUnread", 2), InboxMessage("Customer_u", strings.Repeat("ệ", 128), 3)}
+		must(s.Ensure(t.Context(), all))(t)
+		list := must(s.List(t.Context(), inbox.Query{Partition: "Customer_u", After: all[2].Position(), Limit: 1}))(t)
+		sameList(t, "the second", each(list, rowOf), "InboxUnread")
+		equal(t, "unread", unread(t, s, inbox.Narrowing{}, "Customer_u"), 3)
+		equal(t, "the longest key", stored(t, s, all[2]).Key, all[2].Key)
 	})
 	run("messages are found by what else they have", func(t *testing.T, s inbox.Store) {
 		old, saved, young := InboxMessage("Customer_u", "old", 0), InboxMessage("Account_1", "saved", 0), InboxMessage("Account_1", "young", 5)

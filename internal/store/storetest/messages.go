@@ -157,6 +157,27 @@ func messageWrites(run func(string, func(*testing.T, delivery.Store))) {
 		equal(t, "winner", storedMessage(t, s, a.ID), fresh)
 		equal(t, "neighbour", storedMessage(t, s, b.ID), other)
 	})
+	run("a blanked message is no longer found by its address", func(t *testing.T, s delivery.Store) {
+		m := newMessage("north", "n", 0, 1, withStatus(delivery.Failed))
+		ensureMessages(t, s, m)
+		address := m.Address
+		m.Address, m.Recipient.ID, m.Source.ID = "", "erased", "erased"
+		check(t, s.Blank(t.Context(), []*delivery.Message{m, newMessage("north", "absent", 0, 1)}))
+		got := storedMessage(t, s, m.ID)
+		m.ETag = got.ETag
+		equal(t, "message", got, m)
+		sameList(t, "by address", listedMessages(t, s, delivery.Filter{Address: address}))
+		sameList(t, "by status", listedMessages(t, s, delivery.Filter{Status: delivery.Failed}), m.ID)
+	})
+	run("deletion keeps to its chunks", func(t *testing.T, s delivery.Store) {
+		gone, kept := newMessage("north", "n", 1, 1), newMessage("north", "n", 10, 2)
+		ensureMessages(t, s, gone, kept)
+		for range 2 {
+			check(t, s.DeleteOf(t.Context(), []string{gone.Chunk()}))
+		}
+		sameList(t, "left", listedMessages(t, s, delivery.Filter{}), kept.ID)
+		equal(t, "counts", must(s.Count(t.Context(), kept.Notification))(t), []delivery.Count{emails(1, delivery.Created)})
+	})
 	run("racing advances have one winner", func(t *testing.T, s delivery.Store) {
 		m := newMessage("north", "n", 0, 1)
 		ensureMessages(t, s, m)

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"slices"
 	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/tidings/tidings/internal/content"
@@ -82,6 +83,23 @@ func Notifications(t *testing.T, open func(*testing.T) notify.Store) {
 		}))(t), []bool{false, false, true})
 		n.Progress, n.Request = planned, nil
 		equal(t, "replayed", must(s.Ensure(t.Context(), newNotification("north", 1)))(t), n)
+	})
+	run("a walk passes each once, but for the deleted", func(t *testing.T, s notify.Store) {
+		var ids []string
+		for second := range 4 {
+			ids = append(ids, must(s.Ensure(t.Context(), newNotification("north", second)))(t).ID)
+		}
+		slices.Sort(ids)
+		check(t, s.Delete(t.Context(), []string{ids[1], key.Derive("absent")}))
+		id := func(n *notify.Notification) string { return n.ID }
+		sameList(t, "first", each(must(s.After(t.Context(), "", 2))(t), id), ids[0], ids[2])
+		sameList(t, "rest", each(must(s.After(t.Context(), ids[2], 2))(t), id), ids[3])
+	})
+	run("a request of megabytes comes back whole", func(t *testing.T, s notify.Store) {
+		n := newNotification("north", 1)
+		n.Request.Data = input.Object{"text": strings.Repeat("dài ", 400_000)}
+		must(s.Ensure(t.Context(), n))(t)
+		equal(t, "intact", stored(t, s, n.ID).Request.Data["text"] == n.Request.Data["text"], true)
 	})
 	run("racing moves have one winner", func(t *testing.T, s notify.Store) {
 		n := must(s.Ensure(t.Context(), newNotification("north", 1)))(t)

@@ -31,7 +31,7 @@ func Rollups(t *testing.T, open func(*testing.T) Counted) {
 		defer stop()
 		all := make([]*delivery.Message, s.Many)
 		for i := range all {
-			all[i] = newMessage("north", "many", i/1000, i, withStatus(delivery.Sent))
+			all[i] = newMessage("north", "many", i/(s.Many/25), i, withStatus(delivery.Sent))
 		}
 		for batch := range slices.Chunk(all, 1000) {
 			ensureMessages(t, s, batch...)

@@ -129,3 +129,13 @@ func refusesBadCursors[T any](t *testing.T, list func(page.Request) (page.Of[T],
 		}
 	}
 }
+
+// toTheEnd takes the steps of a scan.
+func toTheEnd(t *testing.T, step func(after string) (string, error)) {
+	t.Helper()
+	for place, steps := must(step(""))(t), 0; place != ""; place, steps = must(step(place))(t), steps+1 {
+		if steps > 100 {
+			t.Fatal("the scan does not end")
+		}
+	}
+}

@@ -19,6 +19,8 @@ func Receipts(t *testing.T, open func(*testing.T) delivery.ReceiptStore) {
 		equal(t, "all", must(s.Of(t.Context(), "m", 9))(t), []delivery.Receipt{early, late})
 		equal(t, "the first", must(s.Of(t.Context(), "m", 1))(t), []delivery.Receipt{early})
 		sameSet(t, "known", must(s.Known(t.Context(), []string{"a", "c", "d"}))(t), "a", "c")
+		check(t, s.DeleteOf(t.Context(), []string{"m"}))
+		sameSet(t, "left", must(s.Known(t.Context(), []string{"a", "b", "c"}))(t), "c")
 	})
 }
 
@@ -41,6 +43,9 @@ func Ledger(t *testing.T, open func(*testing.T) delivery.LedgerStore) {
 		want.Bill = delivery.Bill{Segments: 2, Price: 0.0079, Currency: "USD"}
 		equal(t, "by id", must(s.Get(t.Context(), []string{"a", "b"}))(t), map[string]delivery.SMS{"a": want})
 		equal(t, "by message", must(s.Of(t.Context(), want.Message))(t), []delivery.SMS{want})
+		check(t, s.Blank(t.Context(), []string{"+2", want.Address}))
+		want.Address = ""
+		equal(t, "blanked", must(s.Of(t.Context(), want.Message))(t), []delivery.SMS{want})
 	})
 	run("a span includes its start and not its end, and its sums are exact", func(t *testing.T, s delivery.LedgerStore) {
 		check(t, s.Ensure(t.Context(), []delivery.SMS{

@@ -2,9 +2,12 @@
 package redistest
 
 import (
+	"context"
 	"net"
+	"os"
 	"os/exec"
 	"testing"
+	"time"
 
 	"github.com/redis/go-redis/v9"
 
@@ -13,9 +16,8 @@ import (
 
 // Server is a running Redis that keeps nothing on disk.
 type Server struct {
-	URL    string
-	Client *redis.Client
-
+	URL     string
+	Client  *redis.Client
 	t       testing.TB
 	port    string
 	command *exec.Cmd
@@ -25,20 +27,37 @@ type Server struct {
 func Start(t testing.TB) *Server {
 	t.Helper()
 	apitest.Program(t, "install Debian's redis-server package", "redis-server")
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	s, err := Launch()
 	if err != nil {
 		t.Fatal(err)
 	}
+	s.t = t
+	t.Cleanup(s.Close)
+	return s
+}
+
+// Launch runs a server until it is closed.
+func Launch() (*Server, error) {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		return nil, err
+	}
 	address := listener.Addr().String()
 	_ = listener.Close()
-	s := &Server{URL: "redis://" + address, Client: redis.NewClient(&redis.Options{Addr: address}), t: t}
+	s := &Server{URL: "redis://" + address, Client: redis.NewClient(&redis.Options{Addr: address})}
 	_, s.port, _ = net.SplitHostPort(address)
-	s.Resume()
-	t.Cleanup(func() {
-		_ = s.Client.Close()
-		s.Kill()
-	})
-	return s
+	return s, s.run()
+}
+
+func (s *Server) run() error {
+	s.command = exec.Command("redis-server", "--bind", "127.0.0.1", "--port", s.port, "--save", "", "--dir", os.TempDir(), "--dbfilename", "tidings-"+s.port+".rdb")
+	err := s.command.Start()
+	for deadline := time.Now().Add(time.Minute); s.command.Process != nil && time.Now().Before(deadline); time.Sleep(10 * time.Millisecond) {
+		if err = s.Client.Ping(context.Background()).Err(); err == nil {
+			break
+		}
+	}
+	return err
 }
 
 // Kill ends the server, and with it all that it held.
@@ -47,12 +66,16 @@ func (s *Server) Kill() {
 	_ = s.command.Wait()
 }
 
-// Resume starts an empty server on the same port.
+// Resume starts an empty server on the same port, for a test.
 func (s *Server) Resume() {
 	s.t.Helper()
-	s.command = exec.Command("redis-server", "--bind", "127.0.0.1", "--port", s.port, "--save", "", "--dir", s.t.TempDir())
-	if err := s.command.Start(); err != nil {
+	if err := s.run(); err != nil {
 		s.t.Fatal(err)
 	}
-	apitest.Eventually(s.t, "Redis to answer", func() bool { return s.Client.Ping(s.t.Context()).Err() == nil })
+}
+
+// Close ends the server for good.
+func (s *Server) Close() {
+	_ = s.Client.Close()
+	s.Kill()
 }

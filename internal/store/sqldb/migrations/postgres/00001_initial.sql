@@ -233,6 +233,7 @@ CREATE INDEX rollups_open ON rollups (business_unit, at) WHERE is_open;
 CREATE TABLE rollup_notices (
     segment BIGINT NOT NULL,
     until   BIGINT NOT NULL,
+    chunk   TEXT NOT NULL, -- what the segment stands for, when messages are kept elsewhere
     PRIMARY KEY (segment, until)
 );
 

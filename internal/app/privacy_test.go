@@ -1,0 +1,87 @@
+package app_test
+
+import (
+	"encoding/base64"
+	"fmt"
+	"strings"
+	"testing"
+)
+
+const everywhereType = `{"name": "N", "category": "general", "channels": {"email": {"subject": "For {{ recipient.name }}", "text": "{{ secret | default: '' }}"},
+	"sms": {"text": "Hi {{ recipient.name }}"}, "inApp": {"title": "For {{ recipient.name }}", "markdown": "Dear {{ recipient.name }}"}}}`
+
+func withFile(body, text string) string {
+	return fmt.Sprintf(`{"attachments": [{"filename": "a.txt", "content": %q}], %s`, base64.StdEncoding.EncodeToString([]byte(text)), body[1:])
+}
+
+// blobText returns all the blobs that have a prefix.
+func (f *fixture) blobText(prefix string) (text string) {
+	names, _ := f.backends.Blobs.Names(f.t.Context(), prefix, "", 999)
+	found, err := f.backends.Blobs.Get(f.t.Context(), names)
+	if err != nil {
+		f.t.Fatal(err)
+	}
+	for _, content := range found {
+		text += string(content)
+	}
+	return text
+}
+
+func TestAPersonIsExportedAndThenErased(t *testing.T) {
+	f := startOnline(t, nil)
+	personal := []string{"Zelda", "zelda@example.com", "+12025550177", "her-secret", "her-allergy", "her-debt", "2099-05-06"}
+	f.Put("/v1/types/all", everywhereType)
+	f.Put("/v1/types/due", `{"name": "N", "category": "c", "channels": {"email": {"subject": "s", "text": "t"}}, "reminder": {"entityType": "account", "date": "born", "to": [{"id": "7"}]}}`)
+	f.Put("/v1/recipients/account/7", `{"name": "Zelda", "email": "zelda@example.com", "phone": "+12025550177", "userIds": ["u-7"]}`)
+	f.Completed(f.Send(withFile(`{"type": "all", "to": {"id": "7"}, "data": {"secret": "her-secret"}}`, "her-file")))
+	f.Completed(f.Send(`{"type": "notice", "to": {"email": "Zelda@example.com"}}`))
+	together := f.Send(notice("7", "ann"))
+	f.Completed(together)
+	c := f.Draft(`{"name": "N", "to": [{"id": "7"}, {"id": "ann"}], "channels": {"email": {"subject": "News for {{ recipient.name }}", "text": "t"}}}`)
+	c.Do("send")
+	c.Until("status", "completed")
+	f.emit(`{"id": 1, "entityType": "account", "entityId": 7, "eventType": "updated", "payload": {"note": "her-allergy", "born": "2099-05-06"}}`)
+	f.emit(`{"id": 2, "entityType": "invoice", "entityId": 9, "eventType": "issued", "payload": {"note": "her-debt"}}`)
+	subscription := f.Expect(201, "POST /v1/report-subscriptions", `{"report": "sms-usage", "subscribers": [{"email": "zelda@example.com"}, {"id": "ann"}],
+		"schedule": {"rrule": "FREQ=DAILY", "start": "2099-01-01"}}`).Text("id")
+	f.Expect(200, "PATCH /v1/recipients/account/7/preferences", `{"changes": {"category": "general", "channel": "sms", "enabled": false}}`)
+	lift := f.hold()
+	waiting := f.Send(notice("7"))
+	f.Await(1, "reason=HELD")
+
+	const her, scope = "POST /v1/recipients/account/7", `{"entities": [{"entityType": "invoice", "entityId": 9}]}`
+	outsider := f.unit("north")
+	outsider.Expect(403, her+"/export", "")
+	outsider.Expect(403, her+"/erase", "")
+	f.Expect(404, "POST /v1/recipients/account/nobody/erase", "")
+	export := f.Expect(200, her+"/export", scope)
+	export.Has(t, "optOuts.0.channel", "sms", "inbox.0.title", "For Zelda", "sms.0.address", "+12025550177")
+	for _, text := range personal {
+		if !strings.Contains(export.Body, text) || strings.Contains(export.Body, "ann@") {
+			t.Fatalf("the export lacks %s, or has another person: %s", text, export.Body)
+		}
+	}
+
+	f.Expect(200, her+"/erase", scope).Has(t, "messages", "7")
+	lift()
+	sameSet(t, outcomes(f.Completed(waiting)), "7 cancelled ERASED")
+	left := f.Expect(200, her+"/export", scope).Body + f.blobText("plans/") + f.blobText("attachments/")
+	for _, path := range []string{"/v1/messages", "/v1/sms-usage", "/v1/reminders", "/v1/recipients", c.Path + "/results", "/v1/report-subscriptions/" + subscription} {
+		left += f.Get(path).Body
+	}
+	for _, text := range append(personal, "her-file") {
+		if i := strings.Index(strings.ToLower(left), strings.ToLower(text)); i >= 0 {
+			t.Errorf("%s is still kept: %s", text, left[max(0, i-200):i])
+		}
+	}
+
+	t.Log("the accounts still add up, and others keep what is theirs")
+	f.Get("/v1/sms-usage").Has(t, "messages", "1", "items.0.segments", "1")
+	f.Get(c.Path).Has(t, "status", "completed", "counts.sent_to_provider", "2")
+	f.Get("/v1/reminders").Has(t, "items.0.status", "cancelled")
+	f.Get("/v1/report-subscriptions/"+subscription).Has(t, "subscribers.0.id", "ann")
+	anns := f.Messages("recipient=account:ann&notification=" + together)[0]
+	f.Get("/v1/messages/"+anns.Text("id")).Has(t, "address", "ann@example.com", "content.subject", "Notice 1")
+	f.Expect(200, "POST /v1/messages/"+f.Messages("notification=" + waiting)[0].Text("id")+"/retry", "")
+	sameSet(t, outcomes(f.Completed(waiting)), "7 skipped RECIPIENT_NOT_FOUND")
+}

@@ -1,0 +1,68 @@
+package app_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/tidings/tidings/internal/app"
+	"github.com/tidings/tidings/internal/retention"
+	"github.com/tidings/tidings/internal/testkit/apitest"
+)
+
+// applyRetention restarts the server with a policy by which all that has ended is old.
+func (f *fixture) applyRetention(policy retention.Policy) {
+	f.stop()
+	time.Sleep(5 * time.Millisecond)
+	f.run(func(_ *app.Backends, o *app.Options) { o.Retention = policy })
+}
+
+func TestRetentionDeletesWhatHasEndedAndNothingElse(t *testing.T) {
+	f := startReporting(t)
+	f.Put("/v1/types/other", noticeType)
+	sent, skipped := f.Send(withFile(notice("ann"), "sent-file")), f.Send(`{"type": "unknown"}`)
+	message := "/v1/messages/" + f.Completed(sent)[0].Text("id")
+	c := f.Draft(withFile(`{"name": "N", "to": [{"id": "ann"}, {"id": "bob"}], "channels": {"email": {"subject": "s", "text": "t"}}}`, "campaign-file"))
+	c.Do("send")
+	c.Until("status", "completed")
+	f.Draft(withFile(`{"name": "N", "channels": {"email": {"subject": "s", "text": "t"}}}`, "draft-file"))
+	run := f.runNow(f.subscribe(`"report": "deliveries"`), "")
+	f.Completed(run.Text("notification"))
+	f.emit(`{"id": 1, "entityType": "invoice", "entityId": 1, "eventType": "issued", "payload": {"total": 5}}`)
+	scheduled := f.Send(withFile(`{"type": "notice", "to": {"id": "ann"}, "sendAt": "2099-01-01T00:00:00Z"}`, "scheduled-file"))
+	hold := f.Expect(201, "POST /v1/holds", `{"type": "other"}`).Text("id")
+	held := f.Send(withFile(`{"type": "other", "to": {"id": "cat"}}`, "held-file"))
+	f.Await(1, "reason=HELD")
+	awaitStatus := func(status int, path string) {
+		apitest.Eventually(t, fmt.Sprint(path, " to answer ", status), func() bool {
+			answer, _ := f.Try("GET "+path, "")
+			return answer.Status == status
+		})
+	}
+
+	f.applyRetention(retention.Policy{Files: time.Millisecond})
+	awaitStatus(409, "/v1/report-runs/"+run.Text("id")+"/file")
+	f.Expect(404, "GET "+message+"/attachments/0", "")
+	f.Get(message).Has(t, "content.subject", "Notice 1")
+	sameSet(t, strings.Split(f.blobText("attachments/"), "-file"), "draft", "scheduled", "held", "")
+
+	f.applyRetention(retention.Policy{Messages: time.Millisecond, History: time.Millisecond})
+	apitest.Eventually(t, "the history to go", func() bool { return len(f.Get("/v1/entities/invoice/1/history").List("items")) == 0 })
+	for _, path := range []string{"/v1/notifications/" + sent, "/v1/notifications/" + skipped, message, "/v1/events/1"} {
+		f.Expect(404, "GET "+path, "")
+	}
+	sameSet(t, outcomes(f.Messages("")), "cat created HELD")
+	if plans := f.blobText("plans/"); strings.Contains(plans, "ann@") {
+		t.Errorf("plans are left: %s", plans)
+	}
+	f.Get("/v1/entities/invoice/1").Has(t, "payload.total", "5")
+	f.Get("/v1/report-runs/"+run.Text("id")).Has(t, "status", "completed")
+	f.Get("/v1/notifications/"+scheduled).Has(t, "status", "scheduled")
+	mails := len(f.mail.Mails())
+	f.Expect(202, "POST "+c.Path+"/send", "").Has(t, "status", "completed", "counts.sent_to_provider", "2")
+	f.Expect(204, "DELETE /v1/holds/"+hold, "")
+	if f.Completed(held); len(f.mail.Mails()) != mails+1 || string(f.mailTo("cat").Files["a.txt"]) != "held-file" {
+		t.Errorf("%d more mails went, want the one that was held, with its file", len(f.mail.Mails())-mails)
+	}
+}
