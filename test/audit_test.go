@@ -23,7 +23,9 @@ func slowMail(t *testing.T) *smtptest.Server {
 
 // host posts notifications, each to an address of its own, and remembers which got a 202.
 type host struct {
-	client  atomic.Pointer[apitest.Client]
+	// posting is read-locked during a call, so that follow returns once none is left with the server before.
+	posting sync.RWMutex
+	client  apitest.Client
 	stopped atomic.Bool
 	posters sync.WaitGroup
 
@@ -38,7 +40,9 @@ func startHost(in *installation) *host {
 		h.posters.Go(func() {
 			for i := 0; !h.stopped.Load(); i++ {
 				address := fmt.Sprintf("%s-%d-%d@example.com", policy, poster, i)
-				answer, _ := h.client.Load().Try("POST /v1/notifications", fmt.Sprintf(`{"type": %q, "to": {"email": %q}}`, policy, address))
+				h.posting.RLock()
+				answer, _ := h.client.Try("POST /v1/notifications", fmt.Sprintf(`{"type": %q, "to": {"email": %q}}`, policy, address))
+				h.posting.RUnlock()
 				h.mu.Lock()
 				h.accepted[address] = answer.Status == 202
 				h.mu.Unlock()
@@ -51,8 +55,9 @@ func startHost(in *installation) *host {
 }
 
 func (h *host) follow(in *installation) {
-	client := in.Client
-	h.client.Store(&client)
+	h.posting.Lock()
+	defer h.posting.Unlock()
+	h.client = in.Client
 }
 
 func (h *host) stop() {

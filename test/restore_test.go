@@ -98,7 +98,7 @@ func TestARestoreHoldsWhatMayHaveGoneSinceTheBackup(t *testing.T) {
 
 // A kill leaves the database as a tool's copy would have it: with one message on the wire, and one behind it.
 func TestADeclaredRestoreHoldsEvenWhatWouldBeResent(t *testing.T) {
-	onBothDatabases(t, func(t *testing.T, database string) {
+	onEachStore(t, func(t *testing.T, database string) {
 		arrived, killed := make(chan struct{}, 10), make(chan struct{})
 		mail := smtptest.Start(t, smtptest.Options{OnData: func(smtptest.Mail) error {
 			arrived <- struct{}{}

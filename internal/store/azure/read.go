@@ -74,7 +74,7 @@ func (t *table[T]) decode(ctx context.Context, r row) (*record[T], error) {
 func (t *table[T]) get(ctx context.Context, at address) (*record[T], error) {
 	for seen := azcore.ETag(""); ; {
 		found, err := t.client.GetEntity(ctx, at.Partition, at.Row, nil)
-		if isAbsent(err) {
+		if isAbsent(err) || at.Partition == "" { // which the SDK refuses to ask for
 			return nil, nil //nolint:nilnil // absence is no error
 		}
 		var r row
