@@ -1,0 +1,6 @@
+name: Welcome
+category: account
+channels:
+  email:
+    subject: "Welcome, {{ recipient.name | default: 'there' }}"
+    text: "Your first day is {{ startsOn }}."

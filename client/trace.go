@@ -1,0 +1,79 @@
+package client
+
+import "time"
+
+// Trace is a message and all that became of it.
+type Trace struct {
+	Message
+	Attempts []Attempt `json:"attempts"`
+	Receipts []Receipt `json:"receipts"`
+	// Inbox is set while an in-app message is in its inbox.
+	Inbox *InboxState `json:"inbox,omitempty"`
+	// Content is nil for a sensitive type, a skip, and a template that failed.
+	Content *Content `json:"content,omitempty"`
+}
+
+// Attempt is one call to a provider.
+type Attempt struct {
+	Claim     string    `json:"claim"`
+	Provider  string    `json:"provider"`
+	From      string    `json:"from,omitempty"`
+	StartedAt time.Time `json:"startedAt"`
+	EndedAt   time.Time `json:"endedAt,omitzero"`
+	// Outcome is accepted, deferred, rejected, unavailable or unknown.
+	Outcome           string `json:"outcome,omitempty"`
+	Detail            string `json:"detail,omitempty"`
+	Segments          int    `json:"segments,omitempty"`
+	ProviderMessageID string `json:"providerMessageId,omitempty"`
+	Progress          string `json:"progress,omitempty"`
+}
+
+// Receipt is a provider's later report on an attempt.
+type Receipt struct {
+	Provider string `json:"provider"`
+	// Event is the provider's own word, and Progress what it means.
+	Event             string    `json:"event"`
+	Progress          string    `json:"progress,omitempty"`
+	Detail            string    `json:"detail,omitempty"`
+	At                time.Time `json:"at"`
+	ReceivedAt        time.Time `json:"receivedAt"`
+	Claim             string    `json:"claim,omitempty"`
+	ProviderMessageID string    `json:"providerMessageId,omitempty"`
+}
+
+// InboxState is what an owner has done with an in-app message.
+type InboxState struct {
+	ReadOn     time.Time `json:"readOn,omitzero"`
+	ArchivedOn time.Time `json:"archivedOn,omitzero"`
+	SavedOn    time.Time `json:"savedOn,omitzero"`
+	Reply      string    `json:"reply,omitempty"`
+	RepliedOn  time.Time `json:"repliedOn,omitzero"`
+}
+
+// Content is a message as it was, or would be, sent.
+type Content struct {
+	Subject        string       `json:"subject,omitempty"`
+	HTML           string       `json:"html,omitempty"`
+	Text           string       `json:"text,omitempty"`
+	ActionURL      string       `json:"actionUrl,omitempty"`
+	UnsubscribeURL string       `json:"unsubscribeUrl,omitempty"`
+	SMS            *SMSSize     `json:"sms,omitempty"`
+	Attachments    []StoredFile `json:"attachments,omitempty"`
+}
+
+// SMSSize is what a text takes on the network.
+type SMSSize struct {
+	Encoding string `json:"encoding"`
+	Segments int    `json:"segments"`
+	Units    int    `json:"units"`
+	// ForcedBy is the first character that GSM-7 lacks.
+	ForcedBy string `json:"forcedBy,omitempty"`
+}
+
+// StoredFile describes an attachment that the server holds.
+type StoredFile struct {
+	Filename    string `json:"filename"`
+	ContentType string `json:"contentType"`
+	Size        int    `json:"size"`
+	SHA256      string `json:"sha256"`
+}

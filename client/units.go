@@ -1,0 +1,53 @@
+package client
+
+import (
+	"context"
+	"iter"
+	"net/http"
+)
+
+const unitsPath = "/v1/business-units"
+
+// BusinessUnit is one of your tenants.
+type BusinessUnit struct {
+	ID       string `json:"id,omitempty"`
+	Name     string `json:"name,omitempty"`
+	TimeZone string `json:"timeZone,omitempty"`
+	Locale   string `json:"locale,omitempty"`
+	// Region is the country of phone numbers that have no country code, such as US.
+	Region       string `json:"region,omitempty"`
+	From         string `json:"from,omitempty"`
+	ContactEmail string `json:"contactEmail,omitempty"`
+}
+
+// Site is a place within a business unit.
+type Site struct {
+	ID           string `json:"id,omitempty"`
+	Name         string `json:"name,omitempty"`
+	ContactEmail string `json:"contactEmail,omitempty"`
+}
+
+// PutBusinessUnit makes a business unit, or replaces every field of it.
+func (c *Client) PutBusinessUnit(ctx context.Context, unit BusinessUnit) (*BusinessUnit, error) {
+	return fetch[BusinessUnit](ctx, c, call{method: http.MethodPut, path: pathOf(unitsPath, unit.ID), body: unit})
+}
+
+// BusinessUnit gets one.
+func (c *Client) BusinessUnit(ctx context.Context, id string) (*BusinessUnit, error) {
+	return fetch[BusinessUnit](ctx, c, call{method: http.MethodGet, path: pathOf(unitsPath, id)})
+}
+
+// BusinessUnits lists those that the key may see.
+func (c *Client) BusinessUnits(ctx context.Context) iter.Seq2[BusinessUnit, error] {
+	return list[BusinessUnit](ctx, c, unitsPath, nil)
+}
+
+// PutSite makes a site of a business unit, or replaces every field of it.
+func (c *Client) PutSite(ctx context.Context, businessUnit string, site Site) (*Site, error) {
+	return fetch[Site](ctx, c, call{method: http.MethodPut, path: pathOf(unitsPath, businessUnit, "sites", site.ID), body: site})
+}
+
+// unitQuery names the business unit of a look-up or a list.
+type unitQuery struct {
+	BusinessUnit string `json:"businessUnit,omitempty"`
+}
