@@ -45,6 +45,10 @@ func TestAReleasedAndAnInstalledBinaryRunTheDemoAlone(t *testing.T) {
 		t.Skip("this builds a release, which takes time and a git checkout")
 	}
 	t.Parallel()
+	isCold := runIn(t, ".", []string{"CGO_ENABLED=0"}, "go", "list", "-trimpath", "-f", "{{.Stale}}", "modernc.org/sqlite") == "true\n"
+	if isCold && os.Getenv("CI") == "" {
+		t.Skip("a first release compiles every dependency again, which takes minutes: run CGO_ENABLED=0 go build -trimpath ./... once")
+	}
 	const version = "v1.999.0"
 	git, tar := apitest.Program(t, "install git", "git"), apitest.Program(t, "install tar", "tar")
 	clone, dist, installed := t.TempDir(), t.TempDir(), t.TempDir()
