@@ -106,6 +106,10 @@ func (r call) encodeQuery() (string, error) {
 func (c *Client) attempt(request *http.Request) ([]byte, error) {
 	request = request.Clone(request.Context())
 	request.Body, _ = request.GetBody() // it reads from memory
+	if request.Header.Get("Idempotency-Key") != "" {
+		// Otherwise net/http repeats it unseen, and reports a lost reply as whatever the repeat met.
+		request.GetBody = nil
+	}
 	sender := *c.HTTP
 	// A followed redirect turns a PUT into a GET, whose 200 would pass for success.
 	sender.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
@@ -115,11 +119,12 @@ func (c *Client) attempt(request *http.Request) ([]byte, error) {
 	}
 	defer response.Body.Close()
 	body, err := io.ReadAll(response.Body)
-	if response.StatusCode >= http.StatusMultipleChoices {
+	switch {
+	case response.StatusCode >= http.StatusMultipleChoices:
 		return nil, problemOf(response, body)
-	} else if response.StatusCode == http.StatusNoContent {
+	case response.StatusCode == http.StatusNoContent:
 		return nil, nil
-	} else if err != nil {
+	case err != nil:
 		return nil, fmt.Errorf("tidings: reading the answer: %w", err)
 	}
 	return body, nil

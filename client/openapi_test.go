@@ -134,17 +134,19 @@ func (c comparison) compare(at string, t reflect.Type, s *schema) {
 		t = t.Elem()
 	}
 	got := jsonTypeOf(t)
-	if either, _ := s.Type.([]any); s.Type != got && !slices.Contains(either, any(got)) {
+	either, _ := s.Type.([]any)
+	switch {
+	case s.Type != got && !slices.Contains(either, any(got)):
 		c.Errorf("%s is a JSON %s, and the API has %v", at, got, s.Type)
-	} else if isTime := t == reflect.TypeFor[time.Time](); isTime != (s.Format == "date-time") {
+	case (t == reflect.TypeFor[time.Time]()) != (s.Format == "date-time"):
 		c.Errorf("%s is a %s, and the API has the format %q", at, t, s.Format)
-	} else if got == "array" {
+	case got == "array":
 		c.compare(at+"[]", t.Elem(), s.Items)
-	} else if t.Kind() == reflect.Map && t.Elem().Kind() != reflect.Interface {
+	case t.Kind() == reflect.Map && t.Elem().Kind() != reflect.Interface:
 		var values *schema
 		_ = json.Unmarshal(s.AdditionalProperties, &values) // anything but a schema is reported as absent
 		c.compare(at+".*", t.Elem(), values)
-	} else if got == "object" && t.Kind() == reflect.Struct {
+	case got == "object" && t.Kind() == reflect.Struct:
 		c.compareFields(at, t, s)
 	}
 }

@@ -1,12 +1,16 @@
 package client_test
 
 import (
+	"context"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
 	"slices"
 	"sync"
+	"sync/atomic"
+	"syscall"
 	"testing"
 	"time"
 
@@ -15,6 +19,8 @@ import (
 
 // fault is what the proxy does with one request, in place of passing it on to the server.
 type fault func(w http.ResponseWriter, r *http.Request, server http.Handler)
+
+func passOn(w http.ResponseWriter, r *http.Request, server http.Handler) { server.ServeHTTP(w, r) }
 
 // loseReply lets the server act, and then cuts the connection.
 func loseReply(_ http.ResponseWriter, r *http.Request, server http.Handler) {
@@ -70,10 +76,21 @@ func behindProxy(t *testing.T, faults ...fault) *proxy {
 	}))
 	t.Cleanup(front.Close)
 	p.Client = must(client.New(front.URL, adminKey))
-	// On a reused connection net/http repeats some requests itself, which would hide whether the client does.
+	// On a reused connection net/http repeats a GET itself, which would hide whether the client does.
 	p.HTTP.Transport = &http.Transport{DisableKeepAlives: true}
 	p.Retry.FirstWait = time.Millisecond
 	return p
+}
+
+// dialsOnly has the client keep its connections, and be refused new ones but for some, which are counted from 1.
+func (p *proxy) dialsOnly(succeeds func(dial int64) bool) {
+	var dials atomic.Int64
+	p.HTTP.Transport = &http.Transport{DialContext: func(ctx context.Context, network, address string) (net.Conn, error) {
+		if !succeeds(dials.Add(1)) {
+			return nil, &net.OpError{Op: "dial", Net: network, Err: syscall.ECONNREFUSED}
+		}
+		return new(net.Dialer).DialContext(ctx, network, address)
+	}}
 }
 
 // requests returns the Idempotency-Key, or "", of each request so far.

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"io"
 	"log"
-	"net"
 	"net/http"
 	"net/http/httptest"
 	"slices"
@@ -83,6 +82,16 @@ func TestASendThatGivesUpHandsBackItsKey(t *testing.T) {
 	equal(t, "emails", u.delivered(), 1)
 }
 
+func TestASendToAServerThatDiesOnAReusedConnectionIsUnknown(t *testing.T) {
+	u, p := newTenant(t), behindProxy(t, passOn, loseReply)
+	p.dialsOnly(func(dial int64) bool { return dial == 1 })
+	must(p.BusinessUnit(t.Context(), u.id))
+	if _, err := p.Send(t.Context(), u.welcome()); !isUnknown(err) {
+		t.Errorf("got %v", err)
+	}
+	equal(t, "emails", u.delivered(), 1)
+}
+
 func TestEventsWhoseRepliesAreLostGiveOneMessageEach(t *testing.T) {
 	u := newTenant(t)
 	byTime := u.payment("")
@@ -143,13 +152,7 @@ func TestWhatCouldActTwiceIsNeverRepeatedAfterAnUnknownOutcome(t *testing.T) {
 
 func TestAnyCallIsRepeatedWhenItCannotHaveActed(t *testing.T) {
 	u, p := newTenant(t), behindProxy(t, refuse(http.StatusTooManyRequests))
-	dials := 0
-	p.HTTP.Transport = &http.Transport{DialContext: func(ctx context.Context, network, address string) (net.Conn, error) {
-		if dials++; dials <= 2 {
-			return nil, &net.OpError{Op: "dial", Net: network, Err: errors.New("connection refused")}
-		}
-		return new(net.Dialer).DialContext(ctx, network, address)
-	}}
+	p.dialsOnly(func(dial int64) bool { return dial > 2 })
 	must(p.CreateCampaign(t.Context(), u.news()))
 	equal(t, "requests", len(p.requests()), 2)
 	equal(t, "drafts", len(collect(tidings.Campaigns(t.Context(), u.id))), 1)
