@@ -47,6 +47,7 @@ type EventRecord struct {
 	Hint          string       `json:"hint,omitempty"`
 	Attachments   []StoredFile `json:"attachments,omitempty"`
 	PayloadDigest string       `json:"payloadDigest,omitempty"`
+	Traceparent   string       `json:"traceparent,omitempty"`
 	// Done has the post-processors that finished, and Parked those that gave up, with why.
 	Done     []string          `json:"done,omitempty"`
 	Parked   map[string]string `json:"parked,omitempty"`

@@ -13,6 +13,7 @@ import (
 	"go.yaml.in/yaml/v4"
 
 	"github.com/tidings/tidings/internal/config"
+	"github.com/tidings/tidings/internal/testkit/apitest"
 )
 
 func read(t *testing.T, name string) string {
@@ -90,10 +91,7 @@ func TestTheClustersConfigurationLoadsWithWhatComposeGivesIt(t *testing.T) {
 }
 
 func TestSystemdAcceptsTheUnit(t *testing.T) {
-	analyze, err := exec.LookPath("systemd-analyze")
-	if err != nil {
-		t.Skip("systemd-analyze is not on PATH: install systemd")
-	}
+	analyze := apitest.Program(t, "install systemd", "systemd-analyze")
 	// It wants the program to exist, and Tidings need not be installed here.
 	unit := write(t, "tidings.service", strings.Replace(read(t, "tidings.service"), "/usr/local/bin/tidings", analyze, 1))
 	// A key that it does not know is only a warning.

@@ -75,3 +75,24 @@ func TestAHostPutsEventsIntoTheQueue(t *testing.T) {
 		return ready.Status == 503 && strings.Contains(ready.Body, "azure-table")
 	})
 }
+
+func TestMessagesThatOutlastARestoreAreHeldAndNotStranded(t *testing.T) {
+	t.Parallel()
+	mail := smtptest.Start(t, smtptest.Options{})
+	in := install(t, mail, concurrency, azureConfig(azuritetest.Start(t).Account(), "table, blob"))
+	in.start()
+	in.putType("resend")
+	in.expect(true, "tidings backup backup.db")
+	in.Expect(201, "POST /v1/holds", `{"businessUnit": "default"}`)
+	in.Send(`{"type": "resend", "to": {"email": "ann@example.com"}}`)
+	in.Draft(`{"name": "N", "to": {"email": "bob@example.com"}, "channels": {"email": {"subject": "s", "text": "t"}}}`).Do("send")
+	in.Await(2, "reason=HELD")
+	in.server.Kill()
+
+	in.expect(true, "rm -r tidings-data && mkdir tidings-data && mv backup.db tidings-data/tidings.db")
+	in.start()
+	in.Await(1, "status=uncertain&reason=RESTORED")
+	if in.Await(1, "status=cancelled&reason=RESTORED"); len(mail.Mails()) > 0 {
+		t.Error("mail went with no operator's word")
+	}
+}

@@ -94,7 +94,7 @@ func expectRefusal(t *testing.T, folder, config, want string, flags ...string) {
 	if err == nil {
 		server.Kill()
 	}
-	if err == nil || !strings.Contains(err.Error(), want) {
+	if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "secret") {
 		t.Errorf("%q %q gave %v, want %q", config, flags, err, want)
 	}
 }
@@ -107,6 +107,8 @@ func TestASetUpThatCannotWorkSaysSoAtStart(t *testing.T) {
 	expectRefusal(t, t.TempDir(), database, "need Redis", "--roles", "distributor")
 	expectRefusal(t, t.TempDir(), "azure: {use: [table]}", "azure.connectionString: give this")
 	expectRefusal(t, t.TempDir(), azureConfig("secret", "blob"), "the connection string is not one such as")
+	signed := fmt.Sprintf("BlobEndpoint=http://127.0.0.1:%d/a;SharedAccessSignature=sv=1&sig=secret", hangsUp(t))
+	expectRefusal(t, t.TempDir(), azureConfig(signed, "blob"), "opening Blob Storage")
 	expectRefusal(t, t.TempDir(), "retention: {messages: 6m}", "retention.messages: must be at least a day")
 
 	const warning = "another process uses this database"

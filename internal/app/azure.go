@@ -36,6 +36,7 @@ func (b *Backends) UseAzure(ctx context.Context, c config.Azure, log *slog.Logge
 		}
 		b.Notifications, b.Receipts, b.Inbox = tables.Notifications(), tables.Receipts(), tables.Inbox()
 		b.Events, b.Entities, b.Reminders = tables.Events(), tables.Entities(), tables.Reminders()
+		b.outlastsRestore = true
 		b.Messages, b.Rollups = b.DB.RollupsOf(tables.Messages())
 		b.checks = append(b.checks, readiness.Check{Name: "azure-table", Vital: true, Probe: tables.Ping})
 	}

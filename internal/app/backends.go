@@ -55,6 +55,8 @@ type Backends struct {
 	closeQueue func()
 	// hostEvents is nil unless the host has a queue to put events into.
 	hostEvents *azurequeue.Queue
+	// outlastsRestore says that messages are kept where a restore of the database does not reach.
+	outlastsRestore bool
 	// checks are of the backends beside the database.
 	checks []readiness.Check
 }

@@ -3,6 +3,7 @@ package app_test
 import (
 	"encoding/base64"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -35,6 +36,8 @@ func TestAPersonIsExportedAndThenErased(t *testing.T) {
 	f.Put("/v1/recipients/account/7", `{"name": "Zelda", "email": "zelda@example.com", "phone": "+12025550177", "userIds": ["u-7"]}`)
 	f.Completed(f.Send(withFile(`{"type": "all", "to": {"id": "7"}, "data": {"secret": "her-secret"}}`, "her-file")))
 	f.Completed(f.Send(`{"type": "notice", "to": {"email": "Zelda@example.com"}}`))
+	sharer := f.Send(`{"type": "all", "to": {"id": "8", "name": "Bo", "phone": "+12025550177"}, "data": {"secret": "his"}}`)
+	f.Completed(sharer)
 	together := f.Send(notice("7", "ann"))
 	f.Completed(together)
 	c := f.Draft(`{"name": "N", "to": [{"id": "7"}, {"id": "ann"}], "channels": {"email": {"subject": "News for {{ recipient.name }}", "text": "t"}}}`)
@@ -54,10 +57,11 @@ func TestAPersonIsExportedAndThenErased(t *testing.T) {
 	outsider.Expect(403, her+"/export", "")
 	outsider.Expect(403, her+"/erase", "")
 	f.Expect(404, "POST /v1/recipients/account/nobody/erase", "")
+	f.Expect(422, her+"/erase", `{"entities": {"businessUnit": "nrth", "entityType": "t", "entityId": 1}}`).Has(t, "field", "entities[0].businessUnit")
 	export := f.Expect(200, her+"/export", scope)
 	export.Has(t, "optOuts.0.channel", "sms", "inbox.0.title", "For Zelda", "sms.0.address", "+12025550177")
 	for _, text := range personal {
-		if !strings.Contains(export.Body, text) || strings.Contains(export.Body, "ann@") {
+		if !strings.Contains(export.Body, text) || strings.Contains(export.Body, "ann@") || strings.Contains(export.Body, "Hi Bo") {
 			t.Fatalf("the export lacks %s, or has another person: %s", text, export.Body)
 		}
 	}
@@ -69,14 +73,15 @@ func TestAPersonIsExportedAndThenErased(t *testing.T) {
 	for _, path := range []string{"/v1/messages", "/v1/sms-usage", "/v1/reminders", "/v1/recipients", c.Path + "/results", "/v1/report-subscriptions/" + subscription} {
 		left += f.Get(path).Body
 	}
-	for _, text := range append(personal, "her-file") {
+	for _, text := range append(slices.DeleteFunc(personal, func(text string) bool { return text[0] == '+' }), "her-file") {
 		if i := strings.Index(strings.ToLower(left), strings.ToLower(text)); i >= 0 {
 			t.Errorf("%s is still kept: %s", text, left[max(0, i-200):i])
 		}
 	}
 
 	t.Log("the accounts still add up, and others keep what is theirs")
-	f.Get("/v1/sms-usage").Has(t, "messages", "1", "items.0.segments", "1")
+	f.Get("/v1/sms-usage").Has(t, "messages", "2", "items.0.segments", "1", "items.0.address", "", "items.1.address", "+12025550177")
+	sameSet(t, columns(f.Messages("address=%2B12025550177"), "recipient.id"), "8")
 	f.Get(c.Path).Has(t, "status", "completed", "counts.sent_to_provider", "2")
 	f.Get("/v1/reminders").Has(t, "items.0.status", "cancelled")
 	f.Get("/v1/report-subscriptions/"+subscription).Has(t, "subscribers.0.id", "ann")

@@ -43,3 +43,7 @@ func (a *App) checkProviders(context.Context) error {
 	}
 	return problem.New(face.CodeUnavailable, "messages wait for %s; /v1/providers says why", strings.Join(down, ", "))
 }
+
+func (a *App) isAvailable(ctx context.Context) bool {
+	return a.Readiness.Report(ctx).Status != readiness.Unavailable
+}

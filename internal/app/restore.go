@@ -39,3 +39,18 @@ func (a *App) NoteRestore(ctx context.Context, declared bool) (*Restore, error) 
 		"unsettledMessages", found.Unsettled, "dueWork", found.DueWork)
 	return found, cmp.Or(backlogErr, err)
 }
+
+// strandedScans returns the one pass that follows a restore which the messages have outlasted: their rows in the ready list are lost.
+func (a *App) strandedScans(ctx context.Context) []work.Scan {
+	restored, _ := a.backends.DB.RestoredAt(ctx) // the next start asks again
+	if restored.IsZero() || !a.backends.outlastsRestore {
+		return nil
+	}
+	const once = 100 * 365 * 24 * time.Hour
+	return []work.Scan{{Name: fmt.Sprint("restore-", restored.UnixMilli()), Every: once, Step: func(ctx context.Context, after string) (string, error) {
+		return a.Messages.TakeUpStranded(ctx, restored, after, func(campaign string) (bool, error) {
+			c, err := a.backends.Campaigns.Get(ctx, campaign)
+			return c != nil, err
+		})
+	}}}
+}

@@ -9,6 +9,7 @@ import (
 	"github.com/tidings/tidings/internal/app"
 	"github.com/tidings/tidings/internal/retention"
 	"github.com/tidings/tidings/internal/testkit/apitest"
+	"github.com/tidings/tidings/internal/testkit/smtptest"
 )
 
 // applyRetention restarts the server with a policy by which all that has ended is old.
@@ -65,4 +66,26 @@ func TestRetentionDeletesWhatHasEndedAndNothingElse(t *testing.T) {
 	if f.Completed(held); len(f.mail.Mails()) != mails+1 || string(f.mailTo("cat").Files["a.txt"]) != "held-file" {
 		t.Errorf("%d more mails went, want the one that was held, with its file", len(f.mail.Mails())-mails)
 	}
+}
+
+func TestRetentionSparesTheUndecidedAndAReplayRepeatsNothing(t *testing.T) {
+	f := start(t, setup{smtp: smtptest.Options{OnData: func(m smtptest.Mail) error {
+		if m.To == "bob@example.com" {
+			return smtptest.ErrHangUp
+		}
+		return nil
+	}}, adjust: func(_ *app.Backends, o *app.Options) { o.Policy.ClaimLease = 200 * time.Millisecond }})
+	f.Put("/v1/types/notice", typeWith(`"onUncertain": "hold"`))
+	f.Put("/v1/types/issued", onEvent("issued", `, "when": "payload.totl > 0"`))
+	f.Put("/v1/types/other", onEvent("issued", ""))
+	f.emit(invoiceEvent(1, "issued", `{"total": 5}`)).Has(t, "status", "parked")
+	f.Completed(f.Send(notice("bob")))
+	f.Await(1, "type=other&status=sent_to_provider")
+
+	f.applyRetention(retention.Policy{Messages: time.Millisecond})
+	apitest.Eventually(t, "the sent message to go", func() bool { return len(f.Messages("type=other")) == 0 })
+	f.Put("/v1/types/issued", onEvent("issued", ""))
+	f.Expect(202, "POST /v1/events/1/replay", "")
+	f.awaitIdle()
+	sameSet(t, columns(f.Messages(""), "type", "status"), "issued sent_to_provider", "notice uncertain")
 }

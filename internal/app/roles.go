@@ -47,6 +47,9 @@ func ParseRoles(list string) (roles Roles, err error) {
 			return nil, problem.Invalid("--roles", "there is no role %q; they are %s", name, allRoles)
 		}
 	}
+	if roles == nil && list != "" {
+		return nil, problem.Invalid("--roles", "names none; they are %s", allRoles)
+	}
 	return roles, nil
 }
 

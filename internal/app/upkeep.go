@@ -25,7 +25,7 @@ func (a *App) chores() (chores []func(context.Context)) {
 		chores = append(chores, func(ctx context.Context) { a.distributor.ShareOutages(ctx, b.DB) })
 	}
 	if a.roles.Has(Events) && b.hostEvents != nil {
-		chores = append(chores, func(ctx context.Context) { b.hostEvents.ReceiveEvents(ctx, a.emitQueued) })
+		chores = append(chores, func(ctx context.Context) { b.hostEvents.ReceiveEvents(ctx, a.emitQueued, a.isAvailable) })
 	}
 	if a.roles.Has(Scheduler) {
 		chores = append(chores, func(ctx context.Context) { a.Notifications.KeepRepairing(ctx, b.DB) })
@@ -42,6 +42,8 @@ func (a *App) chores() (chores []func(context.Context)) {
 		func(ctx context.Context) {
 			work.KeepScanning(ctx, []work.Scan{a.Reminders.Repair(), a.Reports.Repair(), a.Users.Sweep()}, b.DB, a.Log)
 		},
-		func(ctx context.Context) { work.KeepScanning(ctx, a.retention.Scans(), b.DB, a.Log) },
+		func(ctx context.Context) {
+			work.KeepScanning(ctx, append(a.strandedScans(ctx), a.retention.Scans()...), b.DB, a.Log)
+		},
 	)
 }

@@ -16,8 +16,9 @@ import (
 const erasedID = "erased"
 
 // Erase cancels the messages that have not gone, and leaves of each only what counts need: no address, content or provider's words.
-// The address goes last, so a call that failed can be repeated on what a search then finds.
-func (m *Messages) Erase(ctx context.Context, messages []*Message) error {
+// An id that is one of the addresses is blanked too. The address goes last,
+// so a call that failed can be repeated on what a search then finds.
+func (m *Messages) Erase(ctx context.Context, messages []*Message, addresses []string) error {
 	if _, err := m.act(ctx, messages, action{apply: forget}); err != nil {
 		return err
 	}
@@ -39,7 +40,7 @@ func (m *Messages) Erase(ctx context.Context, messages []*Message) error {
 	}
 	for _, message := range messages {
 		own := content.Source{Type: string(message.Recipient.Kind), ID: message.Recipient.ID}
-		if message.Address = ""; !message.InDirectory {
+		if message.Address = ""; !message.InDirectory && slices.Contains(addresses, message.Recipient.ID) {
 			if message.Recipient.ID = erasedID; message.Source == own {
 				message.Source.ID = erasedID
 			}

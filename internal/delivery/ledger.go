@@ -85,8 +85,10 @@ type LedgerStore interface {
 	Of(ctx context.Context, message string) ([]SMS, error)
 	// List returns the oldest first.
 	List(ctx context.Context, s Span, p page.Request) (page.Of[SMS], error)
-	// Blank empties the address of the rows that have any of these. It is for erasure.
-	Blank(ctx context.Context, addresses []string) error
+	// To returns the rows that have any of the addresses. It may read all others too.
+	To(ctx context.Context, addresses []string) ([]SMS, error)
+	// Blank empties the rows' addresses. It is for erasure.
+	Blank(ctx context.Context, rows []SMS) error
 	// Totals goes by business unit.
 	Totals(ctx context.Context, s Span) ([]UnitUsage, error)
 }

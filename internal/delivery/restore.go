@@ -8,6 +8,9 @@ import (
 	"time"
 
 	"github.com/tidings/tidings/internal/catalog"
+	"github.com/tidings/tidings/internal/content"
+	"github.com/tidings/tidings/internal/page"
+	"github.com/tidings/tidings/internal/work"
 )
 
 // ReasonRestored marks a message that may have gone between a backup and its restore.
@@ -63,3 +66,24 @@ func doubt(restored time.Time) transition {
 
 // IsRestore reports whether the attempt is no call of ours, but stands for any that a restore has lost.
 func (a *Attempt) IsRestore() bool { return strings.HasPrefix(a.Claim, restoreClaim) }
+
+// TakeUpStranded gives a row to those of the next messages from before a restore that are pending, so that they meet the gate.
+// Those of a campaign that the database no longer knows are cancelled. It returns the place to go on after, or "" at the end.
+func (m *Messages) TakeUpStranded(ctx context.Context, restored time.Time, after string, knows func(campaign string) (bool, error)) (string, error) {
+	listed, err := m.Store.List(ctx, Filter{To: restored}, page.Request{Cursor: after, Limit: content.ChunkSize})
+	seen := map[string]bool{}
+	for _, message := range listed.Items {
+		chunk, known := message.Chunk(), true
+		if !message.Status.Pending() || seen[chunk] || err != nil {
+			continue
+		} else if seen[chunk] = true; message.Campaign != "" {
+			known, err = knows(message.Campaign)
+		}
+		if known {
+			err = m.Ready.Add(ctx, work.Item{Flow: work.Flow{Unit: message.BusinessUnit, Lane: work.Bulk}, Key: restoreClaim + chunk, Stage: work.Deliver, Subject: chunk})
+		} else if err == nil {
+			err = StopChunk(ctx, m.Store, chunk, Cancelled, ReasonRestored, "its campaign is newer than the backup")
+		}
+	}
+	return listed.NextCursor, err
+}

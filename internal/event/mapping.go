@@ -100,12 +100,18 @@ func (s *Service) notify(ctx context.Context, jobs []*job) (map[string]error, er
 	var derived []*notify.Derived
 	var outcomes []*Mapping
 	for _, j := range jobs {
+		earlier := j.Mappings
 		j.Mappings = make([]Mapping, len(j.types))
 		files := map[string][]byte{}
 		for _, a := range j.Attachments {
 			files[a.SHA256] = j.files[a.SHA256]
 		}
 		for i, t := range j.types {
+			// The event's own record counts, as the notification may be no longer kept.
+			if made := slices.IndexFunc(earlier, func(m Mapping) bool { return m.Type == t.Key && m.Notification != "" }); made >= 0 {
+				j.Mappings[i] = earlier[made]
+				continue
+			}
 			// One with no request is looked for too: an earlier pass may have made it, under an earlier catalog.
 			d := &notify.Derived{ID: key.Derive("event", j.Key, t.Key), Hash: j.Hash, Cause: content.Source{Type: notify.CauseEvent, ID: j.Key}, Files: files}
 			j.Mappings[i], d.Request = j.mapTo(t, states[j.Entity()])

@@ -91,12 +91,13 @@ func (s *Service) eraseInbox(ctx context.Context, p *person) error {
 }
 
 func (s *Service) eraseMessages(ctx context.Context, p *person) error {
-	if err := s.Ledger.Blank(ctx, p.addresses); err != nil {
+	rows, err := s.billed(ctx, p)
+	if err = cmp.Or(err, s.Ledger.Blank(ctx, rows)); err != nil {
 		return err
 	}
 	const batch = 100
 	for messages := range slices.Chunk(p.messages, batch) {
-		if err := s.Messages.Erase(ctx, messages); err != nil {
+		if err := s.Messages.Erase(ctx, messages, p.addresses); err != nil {
 			return err
 		}
 	}

@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/tidings/tidings/internal/access"
-	"github.com/tidings/tidings/internal/catalog"
 	"github.com/tidings/tidings/internal/consent"
 	"github.com/tidings/tidings/internal/delivery"
 	"github.com/tidings/tidings/internal/directory"
@@ -64,19 +63,13 @@ func (s *Service) Export(ctx context.Context, who access.Principal, ref director
 	return e, nil
 }
 
-func (s *Service) exportMessages(ctx context.Context, p *person, e *Export) error {
-	for _, m := range p.messages {
-		trace, err := s.Messages.Trace(ctx, access.Installation, m.ID)
-		if e.Messages = append(e.Messages, trace); err == nil && m.Channel == catalog.SMS {
-			var billed []delivery.SMS
-			billed, err = s.Ledger.Of(ctx, m.ID)
-			e.SMS = append(e.SMS, billed...)
-		}
-		if err != nil {
-			return err
-		}
+func (s *Service) exportMessages(ctx context.Context, p *person, e *Export) (err error) {
+	e.Messages = make([]*delivery.Trace, len(p.messages))
+	e.SMS, err = s.billed(ctx, p)
+	for i := 0; i < len(p.messages) && err == nil; i++ {
+		e.Messages[i], err = s.Messages.Trace(ctx, access.Installation, p.messages[i].ID)
 	}
-	return nil
+	return err
 }
 
 func (s *Service) exportInbox(ctx context.Context, p *person, e *Export) error {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/tidings/tidings/internal/access"
 	"github.com/tidings/tidings/internal/campaign"
+	"github.com/tidings/tidings/internal/catalog"
 	"github.com/tidings/tidings/internal/consent"
 	"github.com/tidings/tidings/internal/delivery"
 	"github.com/tidings/tidings/internal/directory"
@@ -66,7 +67,7 @@ func (s *Service) find(ctx context.Context, who access.Principal, ref directory.
 		err = problem.NotFound("recipient %s", ref)
 	}
 	if r := p.recipient; r != nil {
-		p.addresses, p.units = append(p.addresses, strings.ToLower(r.Email), r.Phone), append(p.units, r.BusinessUnits...)
+		p.units = append(p.units, r.BusinessUnits...)
 		for _, user := range r.UserIDs {
 			// Imported messages belong to a login, which may be somebody else's too.
 			owners, ownersErr := s.People.ByLogin(ctx, user)
@@ -75,40 +76,64 @@ func (s *Service) find(ctx context.Context, who access.Principal, ref directory.
 			}
 		}
 	}
-	p.addresses, p.units, p.inboxes = distinct(p.addresses), distinct(p.units), distinct(p.inboxes)
+	p.units, p.inboxes = distinct(p.units), distinct(p.inboxes)
 	for _, unit := range p.units {
 		p.entities = append(p.entities, entity.Key{BusinessUnit: unit, Type: string(ref.Kind), ID: ref.ID})
 	}
-	for _, k := range scope.Entities {
-		if k.BusinessUnit = cmp.Or(k.BusinessUnit, access.DefaultUnit); !slices.Contains(p.entities, k) {
+	for i, k := range scope.Entities {
+		var wrong error
+		k.BusinessUnit, wrong = s.Directory.UnitNamed(ctx, who, k.BusinessUnit)
+		if err = cmp.Or(err, problem.Within(problem.Item("entities", i), wrong)); !slices.Contains(p.entities, k) {
 			p.entities = append(p.entities, k)
 		}
 	}
 	return p, err
 }
 
-// findMessages also takes those that went to the person's addresses with no recipient named, but not those of someone who shares one.
+// findMessages also takes those that went to the person's addresses with nobody named, but not those of someone who shares one.
+// They come first, so that an erasure which is cut short still has the messages that tell the addresses.
 func (s *Service) findMessages(ctx context.Context, p *person) error {
-	filters := []delivery.Filter{{Recipient: p.ref.String()}}
+	list := func(f delivery.Filter) ([]*delivery.Message, error) {
+		return page.Collect(func(r page.Request) (page.Of[*delivery.Message], error) { return s.Messages.Store.List(ctx, f, r) })
+	}
+	named, err := list(delivery.Filter{Recipient: p.ref.String()})
 	if r := p.recipient; r != nil {
-		for _, address := range distinct([]string{r.Email, r.Phone}) {
-			filters = append(filters, delivery.Filter{Address: address})
+		p.addresses = []string{strings.ToLower(r.Email), r.Phone}
+	}
+	for _, m := range named {
+		if m.Channel != catalog.InApp {
+			p.addresses = append(p.addresses, strings.ToLower(m.Address))
 		}
 	}
-	seen := map[string]bool{}
-	for _, f := range filters {
-		all, err := page.Collect(func(r page.Request) (page.Of[*delivery.Message], error) { return s.Messages.Store.List(ctx, f, r) })
-		if err != nil {
-			return err
-		}
-		for _, m := range all {
-			if !seen[m.ID] && (m.Recipient == p.ref || !m.InDirectory) {
-				seen[m.ID], p.messages, p.units = true, append(p.messages, m), append(p.units, m.BusinessUnit)
-				p.addresses = append(p.addresses, strings.ToLower(m.Address))
-			}
-		}
+	p.addresses = distinct(p.addresses)
+	for _, address := range p.addresses {
+		found, listErr := list(delivery.Filter{Address: address})
+		p.messages, err = append(p.messages, slices.DeleteFunc(found, func(m *delivery.Message) bool {
+			return m.Recipient == p.ref || m.InDirectory || !slices.Contains(p.addresses, m.Recipient.ID)
+		})...), cmp.Or(err, listErr)
 	}
-	return nil
+	p.messages = append(p.messages, named...)
+	for _, m := range p.messages {
+		p.units = append(p.units, m.BusinessUnit)
+	}
+	return err
+}
+
+// billed returns the person's rows of the SMS ledger. One whose message is no longer kept goes by its number alone.
+func (s *Service) billed(ctx context.Context, p *person) ([]delivery.SMS, error) {
+	rows, ledgerErr := s.Ledger.To(ctx, p.addresses)
+	ids := make([]string, len(rows))
+	for i, row := range rows {
+		ids[i] = row.Message
+	}
+	others, err := s.Messages.Store.Get(ctx, ids)
+	if err = cmp.Or(ledgerErr, err); err != nil {
+		return nil, err
+	}
+	for _, m := range p.messages {
+		delete(others, m.ID)
+	}
+	return slices.DeleteFunc(rows, func(row delivery.SMS) bool { return others[row.Message] != nil }), nil
 }
 
 func distinct(texts []string) []string {

@@ -37,13 +37,18 @@ func (s *Service) messagesOf(ctx context.Context, f delivery.Filter) ([]*deliver
 	return page.Collect(func(p page.Request) (page.Of[*delivery.Message], error) { return s.Messages.List(ctx, f, p) })
 }
 
+// isOpen is also true of an uncertain message that nobody has decided about.
+func isOpen(m *delivery.Message) bool {
+	return m.Status.Pending() || (m.Status == delivery.Uncertain && !m.IsDismissed())
+}
+
 // endedBefore reports whether nothing has become of a notification since a time, and nothing is left to do.
 func (s *Service) endedBefore(ctx context.Context, n *notify.Notification, before time.Time) (ended bool, messages []*delivery.Message, err error) {
 	if n.Phase == notify.Accepted || !n.CreatedAt.Before(before) {
 		return false, nil, nil
 	}
 	messages, err = s.messagesOf(ctx, delivery.Filter{Origin: delivery.Origin{Notification: n.ID}})
-	if err != nil || slices.ContainsFunc(messages, func(m *delivery.Message) bool { return m.Status.Pending() || !m.UpdatedAt.Before(before) }) {
+	if err != nil || slices.ContainsFunc(messages, func(m *delivery.Message) bool { return isOpen(m) || !m.UpdatedAt.Before(before) }) {
 		return false, nil, err
 	} else if n.Phase != notify.Planned || len(messages) >= n.Messages {
 		return true, messages, nil
@@ -79,14 +84,21 @@ func (s *Service) expireNotifications(ctx context.Context, before time.Time, aft
 	return next, s.Store.Delete(ctx, ids)
 }
 
-func finishedBefore(c campaign.Summary, before time.Time) bool {
-	return !c.FinishedAt.IsZero() && c.FinishedAt.Before(before)
+func (s *Service) finishedBefore(ctx context.Context, c campaign.Summary, before time.Time) (bool, error) {
+	ended := !c.FinishedAt.IsZero() && c.FinishedAt.Before(before)
+	if !ended || c.Counts[delivery.Uncertain] == 0 {
+		return ended, nil
+	}
+	uncertain, err := s.messagesOf(ctx, delivery.Filter{Origin: delivery.Origin{Campaign: c.ID}, Status: delivery.Uncertain})
+	return err == nil && !slices.ContainsFunc(uncertain, isOpen), err
 }
 
 // expireCampaigns leaves each campaign its texts and its counts.
 func (s *Service) expireCampaigns(ctx context.Context, before time.Time, after string) (string, error) {
 	listed, err := s.Campaigns.List(ctx, access.Installation, "", page.Request{Cursor: after, Limit: 1})
-	if len(listed.Items) == 0 || err != nil || !finishedBefore(listed.Items[0], before) {
+	if len(listed.Items) == 0 || err != nil {
+		return "", err
+	} else if ended, err := s.finishedBefore(ctx, listed.Items[0], before); !ended {
 		return listed.NextCursor, err
 	}
 	left, err := s.Messages.List(ctx, delivery.Filter{Origin: delivery.Origin{Campaign: listed.Items[0].ID}}, page.Request{Limit: 1})
@@ -117,7 +129,10 @@ func (s *Service) expireAttachments(ctx context.Context, before time.Time, after
 func (s *Service) ownerEndedBefore(ctx context.Context, owner string, before time.Time) (bool, error) {
 	if delivery.OriginOf(owner).Campaign != "" {
 		c, err := s.Campaigns.Summary(ctx, owner)
-		return err == nil && finishedBefore(c, before), err
+		if err != nil {
+			return false, err
+		}
+		return s.finishedBefore(ctx, c, before)
 	}
 	found, err := s.Store.Get(ctx, []string{owner})
 	if found[owner] == nil {

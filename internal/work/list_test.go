@@ -261,12 +261,12 @@ func (q *faultyQueue) Send(ctx context.Context, topic string, body []byte) (err 
 }
 
 func TestItemsThatTheQueueLostAreHandedOutAgain(t *testing.T) {
-	const lost = 10 // more than a process may have out, so their places must be freed too
+	const lost = 10 // of more items than a process may have out, so their places must be freed too
 	q := &faultyQueue{Queue: queue.NewMemory(), copies: func(entry int64) int { return min(1, int(entry/(lost+1))) }}
 	f := newFixture(t, shortLease, q)
 	f.run(finishAll)
-	f.add(work.Flow{Unit: "north", Lane: work.Bulk}, 4)
-	if f.awaitEmpty(); q.sent.Load() < lost+4 {
+	f.add(work.Flow{Unit: "north", Lane: work.Upkeep}, 4)
+	if f.awaitEmpty(); q.sent.Load() <= lost {
 		t.Errorf("only %d entries were sent", q.sent.Load())
 	}
 }

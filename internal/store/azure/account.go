@@ -8,7 +8,9 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"net/url"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore"
@@ -73,10 +75,13 @@ func isConflict(err error) bool {
 	return HasStatus(err, http.StatusConflict, http.StatusPreconditionFailed)
 }
 
-// Brief leaves out the request and the page of detail that the SDK's errors have.
+// Brief leaves out the request and the page of detail that the SDK's errors have, and a URL's query, which may hold a signature.
 func Brief(err error) error {
 	if answer, ok := errors.AsType[*azcore.ResponseError](err); ok {
 		return fmt.Errorf("the answer of Azure Storage was %d %s", answer.StatusCode, answer.ErrorCode)
+	} else if failed, ok := errors.AsType[*url.Error](err); ok {
+		place, _, _ := strings.Cut(failed.URL, "?")
+		return fmt.Errorf("%s %s: %w", failed.Op, place, failed.Err)
 	}
 	return err
 }

@@ -7,9 +7,13 @@ import (
 	"maps"
 	"math/rand/v2"
 	"net/http"
+	"regexp"
 	"slices"
+	"strconv"
 	"time"
 
+	"github.com/Azure/azure-sdk-for-go/sdk/azcore"
+	"github.com/Azure/azure-sdk-for-go/sdk/azcore/runtime"
 	"github.com/Azure/azure-sdk-for-go/sdk/data/aztables"
 
 	"github.com/tidings/tidings/internal/blob"
@@ -195,9 +199,20 @@ func (t *table[T]) submit(ctx context.Context, changes []*change[T]) error {
 	})
 }
 
-// lostRace also takes a transaction's refusal, which comes inside a 202 and has no code.
-func lostRace(err error) bool {
-	return isConflict(err) || isAbsent(err) || HasStatus(err, http.StatusAccepted)
+func lostRace(err error) bool { return isConflict(err) || isAbsent(err) }
+
+var innerRefusal = regexp.MustCompile(`(?s)HTTP/1\.1 ([45]\d\d)(?:.*?"code": ?"(\w+)")?`)
+
+// unwrapRefusal gives a transaction's error the status and code that come inside its 202.
+func unwrapRefusal(err error) error {
+	if answer, ok := errors.AsType[*azcore.ResponseError](err); ok && answer.StatusCode == http.StatusAccepted {
+		body, _ := runtime.Payload(answer.RawResponse) // without it, the 202 stands
+		if found := innerRefusal.FindSubmatch(body); found != nil {
+			answer.StatusCode, _ = strconv.Atoi(string(found[1]))
+			answer.ErrorCode = string(found[2])
+		}
+	}
+	return err
 }
 
 // transactionsOf groups writes by partition, within the limits of a transaction.
@@ -220,6 +235,7 @@ func transact(ctx context.Context, client *aztables.Client, operations []operati
 	switch op := operations[0]; {
 	case len(operations) > 1 || op.ActionType == aztables.TransactionTypeDelete:
 		_, err = client.SubmitTransaction(ctx, operations, nil)
+		err = unwrapRefusal(err)
 	case op.ActionType == aztables.TransactionTypeAdd:
 		_, err = client.AddEntity(ctx, op.Entity, nil)
 	case op.ActionType == aztables.TransactionTypeInsertReplace:

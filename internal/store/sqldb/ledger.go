@@ -1,7 +1,6 @@
 package sqldb
 
 import (
-	"cmp"
 	"context"
 	"database/sql"
 	"math"
@@ -107,10 +106,13 @@ func (s ledgerStore) Totals(ctx context.Context, span delivery.Span) ([]delivery
 	return totals, err
 }
 
-// Blank reads the whole ledger before it writes, as erasure is too rare to be worth an index.
-func (s ledgerStore) Blank(ctx context.Context, addresses []string) error {
-	found, err := selectWanted(ctx, s.db, scanValue[string], `SELECT id FROM sms_ledger WHERE address IN (SELECT value FROM WANTED)`, addresses)
-	return cmp.Or(err, execFor(ctx, s.db, found, func(id string) *statement {
-		return s.db.statement(`UPDATE sms_ledger SET address = '' WHERE id = ?`, id)
-	}))
+// To has no index, as export and erasure are too rare to be worth one.
+func (s ledgerStore) To(ctx context.Context, addresses []string) ([]delivery.SMS, error) {
+	return selectWanted(ctx, s.db, scanSMS, selectSMS+`sms_ledger s WHERE address IN (SELECT value FROM WANTED)`, addresses)
+}
+
+func (s ledgerStore) Blank(ctx context.Context, rows []delivery.SMS) error {
+	return execFor(ctx, s.db, rows, func(r delivery.SMS) *statement {
+		return s.db.statement(`UPDATE sms_ledger SET address = '' WHERE id = ?`, r.ID)
+	})
 }

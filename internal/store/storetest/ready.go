@@ -50,6 +50,12 @@ func Ready(t *testing.T, open func(*testing.T) work.Store) {
 		sameList(t, "first", itemKeys(must(s.Lease(t.Context(), map[work.Flow]int{northFlow: 2}, "one", at(5), at(15)))(t)), "c", "b")
 		sameSet(t, "next", itemKeys(must(s.Lease(t.Context(), map[work.Flow]int{northFlow: 9, northBulk: 9}, "two", at(5), at(15)))(t)), "a", "bulk")
 	})
+	run("a lease that names stages takes no other", func(t *testing.T, s work.Store) {
+		earlier, wanted := newItem(northFlow, "earlier", 0), newItem(northFlow, "wanted", 1)
+		earlier.Stage, wanted.Stage = work.Generate, work.Deliver
+		add(t, s, earlier, wanted)
+		sameList(t, "leased", itemKeys(must(s.Lease(t.Context(), map[work.Flow]int{northFlow: 1}, "one", at(5), at(15), work.Poll, work.Deliver))(t)), "wanted")
+	})
 	run("a lease runs out unless it is renewed", func(t *testing.T, s work.Store) {
 		add(t, s, newItem(northFlow, "renewed", 0), newItem(northFlow, "left", 1), newItem(southFlow, "unleased", 99))
 		check(t, s.Renew(t.Context(), lease(t, s, "one", 1)[:1], at(20)))

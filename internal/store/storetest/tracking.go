@@ -43,7 +43,7 @@ func Ledger(t *testing.T, open func(*testing.T) delivery.LedgerStore) {
 		want.Bill = delivery.Bill{Segments: 2, Price: 0.0079, Currency: "USD"}
 		equal(t, "by id", must(s.Get(t.Context(), []string{"a", "b"}))(t), map[string]delivery.SMS{"a": want})
 		equal(t, "by message", must(s.Of(t.Context(), want.Message))(t), []delivery.SMS{want})
-		check(t, s.Blank(t.Context(), []string{"+2", want.Address}))
+		check(t, s.Blank(t.Context(), must(s.To(t.Context(), []string{"+2", want.Address}))(t)))
 		want.Address = ""
 		equal(t, "blanked", must(s.Of(t.Context(), want.Message))(t), []delivery.SMS{want})
 	})

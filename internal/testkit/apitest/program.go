@@ -4,7 +4,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
+	"sync"
 	"testing"
 )
 
@@ -20,11 +20,16 @@ func Program(t testing.TB, remedy string, names ...string) string {
 	return ""
 }
 
+// Root returns the folder of the repository.
+var Root = sync.OnceValue(func() string {
+	module, _ := exec.Command("go", "env", "GOMOD").Output() // without it, no file is found
+	return filepath.Dir(string(module))
+})
+
 // NodeFile returns the path of a file that npm installs for the project, or ends the test as Program does.
 func NodeFile(t testing.TB, name string) string {
 	t.Helper()
-	_, source, _, _ := runtime.Caller(0)
-	path := filepath.Join(filepath.Dir(source), "../../../node_modules", name)
+	path := filepath.Join(Root(), "node_modules", name)
 	if _, err := os.Stat(path); err != nil {
 		lacks(t, name+" is not installed: run npm ci")
 	}
