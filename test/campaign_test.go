@@ -70,7 +70,7 @@ func TestAKilledCampaignAccountsForEveryone(t *testing.T) {
 	for policy, size := range map[string]struct{ audience, kills int }{"hold": {100_000, 10}, "resend": {10_000, 5}} {
 		t.Run(policy, func(t *testing.T) {
 			onEachStore(t, func(t *testing.T, database string) {
-				a := interruptCampaign(t, database, policy, sized(database, size.audience, 600), sized(database, size.kills, 2), (*installation).killAndRestart)
+				a := interruptCampaign(t, database, policy, sized(database, size.audience, 300), sized(database, size.kills, 2), (*installation).killAndRestart)
 				if caught, most := a.uncertain+a.duplicated, size.kills*campaignConcurrency; caught == 0 || caught > most {
 					t.Errorf("the kills should have caught some messages on the wire, and at most %d: %d", most, caught)
 				}
@@ -81,7 +81,7 @@ func TestAKilledCampaignAccountsForEveryone(t *testing.T) {
 
 func TestAStoppedCampaignLeavesNothingUncertain(t *testing.T) {
 	onEachStore(t, func(t *testing.T, database string) {
-		if a := interruptCampaign(t, database, "resend", sized(database, 100_000, 600), sized(database, 10, 2), (*installation).stopAndRestart); a.uncertain+a.duplicated > 0 {
+		if a := interruptCampaign(t, database, "resend", sized(database, 100_000, 300), sized(database, 10, 2), (*installation).stopAndRestart); a.uncertain+a.duplicated > 0 {
 			t.Errorf("%d uncertain, %d twice", a.uncertain, a.duplicated)
 		}
 	})

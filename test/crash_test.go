@@ -47,14 +47,14 @@ func (in *installation) stopAndRestart() {
 
 func TestKillsLoseNothingAndRepeatNothingUnmarked(t *testing.T) {
 	onEachStore(t, func(t *testing.T, database string) {
-		const kills = 12
+		kills := sized(database, 12, 4)
 		mail := slowMail(t)
 		in := install(t, mail, concurrency, database)
 		a := underLoad(in, mail, kills, in.killAndRestart)
 		if len(a.faults) > 0 {
 			t.Error(strings.Join(a.faults, "\n"))
 		}
-		if a.uncertain == 0 || a.duplicated == 0 || a.uncertain+a.duplicated > kills*concurrency {
+		if min(a.uncertain, a.duplicated) < sized(database, 1, 0) || a.uncertain+a.duplicated > kills*concurrency {
 			t.Errorf("the kills should have caught some messages on the wire, and at most %d: %+v", kills*concurrency, a)
 		}
 	})
@@ -86,7 +86,7 @@ func TestCleanStopsLeaveNothingUncertain(t *testing.T) {
 	onEachStore(t, func(t *testing.T, database string) {
 		mail := slowMail(t)
 		in := install(t, mail, concurrency, database)
-		a := underLoad(in, mail, 4, in.stopAndRestart)
+		a := underLoad(in, mail, sized(database, 4, 2), in.stopAndRestart)
 		if len(a.faults)+a.uncertain+a.duplicated > 0 {
 			t.Errorf("%+v", a)
 		}

@@ -49,6 +49,11 @@ func shakeFleet(t *testing.T, azure string, audience int) {
 		fleet[i] = install(t, mail, concurrency, config)
 		fleet[i].start()
 	}
+	t.Cleanup(func() {
+		for i := 0; t.Failed() && i < len(fleet); i++ {
+			t.Log(fleet[i].server.Output())
+		}
+	})
 	in := fleet[0]
 	in.putType("resend")
 	in.putType("hold")

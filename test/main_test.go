@@ -2,8 +2,11 @@
 package test
 
 import (
+	"flag"
 	"fmt"
 	"os"
+	"runtime"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -19,6 +22,8 @@ const adminKey = "test-admin-key"
 var tidings string
 
 func TestMain(m *testing.M) {
+	// Many of these tests wait for leases to run out, so one more runs at once than there are cores.
+	_ = flag.Set("test.parallel", strconv.Itoa(runtime.GOMAXPROCS(0)+1))
 	folder, err := os.MkdirTemp("", "tidings-test")
 	if err == nil {
 		tidings, err = harness.Build(folder)

@@ -15,6 +15,8 @@ import (
 	"github.com/riverqueue/river"
 	"github.com/riverqueue/river/riverdriver/riverpgxv5"
 	"github.com/riverqueue/river/rivermigrate"
+
+	"github.com/tidings/tidings/internal/work"
 )
 
 // migrationLock is the advisory lock under which racing starts take turns.
@@ -102,14 +104,16 @@ func (q *Queue) Receive(ctx context.Context, topics []string, handle func(body [
 		handle(job.Args.Body)
 		return nil
 	}))
-	client, err := river.NewClient(riverpgxv5.New(q.pool), config)
-	if err != nil {
-		return err
-	}
-	if err := client.Start(ctx); err != nil && ctx.Err() == nil {
-		return fmt.Errorf("starting the queue: %w", err)
-	} else if err == nil {
-		<-client.Stopped()
+	// The database may go away just as a process starts, which must no more end it than at any other time.
+	for running := true; running; running = work.Pause(ctx, time.Second) {
+		client, err := river.NewClient(riverpgxv5.New(q.pool), config)
+		if err != nil {
+			return err
+		} else if err := client.Start(ctx); err == nil {
+			<-client.Stopped()
+		} else if ctx.Err() == nil {
+			q.log.Error("the queue could not be started, and will be tried again", "error", err)
+		}
 	}
 	return nil
 }
