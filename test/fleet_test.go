@@ -90,10 +90,11 @@ func shakeFleet(t *testing.T, azure string, audience int) {
 		must(victim.server.Signal(syscall.SIGCONT))
 		awaitMail(campaignPrefix)
 		victim.killAndRestart()
-		if i == 0 {
+		switch i {
+		case 0:
 			must(database.Crash())
 			must(database.Resume())
-		} else if i == 1 {
+		case 1:
 			redis.Kill()
 			awaitMail("resend")
 			redis.Resume()

@@ -117,7 +117,8 @@ func (n *network) Do(request *http.Request) (*http.Response, error) {
 	}
 	response, err := http.DefaultClient.Do(request)
 	// Those of index rows are left alone: they have no condition, and each costs the pause before a retry.
-	if n.losesReplies && err == nil && request.Method != http.MethodGet && (bytes.Contains(body, []byte(`"Writer"`)) || bytes.Contains(body, []byte("DELETE")) || request.Header["x-ms-blob-type"] != nil) {
+	isBlob := request.Method == http.MethodPut && strings.Contains(request.URL.Path, "/messaging-job/")
+	if n.losesReplies && err == nil && (isBlob || bytes.Contains(body, []byte(`"Writer"`)) || bytes.Contains(body, []byte("DELETE"))) {
 		if _, again := n.answered.LoadOrStore(request.URL.String()+string(body), true); !again {
 			n.faults.Add(1)
 			return nil, errors.Join(errors.New("the reply was lost"), response.Body.Close())

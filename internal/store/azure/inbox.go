@@ -44,7 +44,7 @@ func inboxAddresses(messages []*inbox.Message) []address {
 }
 
 func inboxEntries(r *record[storedInboxMessage]) (entries []address) {
-	m, order := r.value, reversed(r.value.Key.String())
+	m, order := r.value, reversed(r.value.String())
 	if m.SavedAt.IsZero() {
 		entries = append(entries, retentionEntry(m))
 	}
