@@ -64,11 +64,7 @@ func (s blobStore) Overwrite(ctx context.Context, b blob.Blob) error {
 }
 
 func (s blobStore) Delete(ctx context.Context, names []string) error {
-	statements := make([]*statement, len(names))
-	for i, name := range names {
-		statements[i] = s.db.statement(`DELETE FROM blobs WHERE name = ?`, name)
-	}
-	return s.db.exec(ctx, statements...)
+	return execFor(ctx, s.db, names, func(name string) *statement { return s.db.statement(`DELETE FROM blobs WHERE name = ?`, name) })
 }
 
 // The update comes first: after it, a sweep can no longer delete what the insert finds.
@@ -91,9 +87,5 @@ func (s blobStore) Names(ctx context.Context, prefix, after string, limit int) (
 }
 
 func (s blobStore) DeleteUnkept(ctx context.Context, names []string, since time.Time) error {
-	statements := make([]*statement, len(names))
-	for i, name := range names {
-		statements[i] = s.db.row(sweepBlob, name, millis(since))
-	}
-	return s.db.exec(ctx, statements...)
+	return execFor(ctx, s.db, names, func(name string) *statement { return s.db.row(sweepBlob, name, millis(since)) })
 }
