@@ -27,7 +27,7 @@ linters:
       rules:
         concepts:
           files:
-            - "**/internal/{access,address,audit,blob,campaign,catalog,condition,consent,content,delivery,directory,entity,event,imports,inbox,input,key,login,memo,notify,page,privacy,problem,readiness,realtime,reminder,report,retention,schedule,secret,table,render,sms,tracing,work}/*.go"
+            - "**/internal/{access,address,audit,blob,campaign,catalog,condition,consent,content,delivery,directory,entity,event,imports,inbox,input,key,login,memo,notify,page,privacy,problem,push,readiness,realtime,reminder,report,retention,schedule,secret,table,render,sms,tracing,webhook,digest,restraint,allowance,work}/*.go"
             - "!$test"
           deny:
             - {pkg: net/http, desc: a concept knows nothing of HTTP}

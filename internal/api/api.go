@@ -36,6 +36,8 @@ func New(services face.Services) http.Handler {
 	s.consentRoutes()
 	s.usageRoutes()
 	s.webhookRoutes()
+	s.statusWebhookRoutes()
+	s.pushRoutes()
 	s.inboxRoutes()
 	s.eventRoutes()
 	s.reportRoutes()

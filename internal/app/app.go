@@ -94,14 +94,15 @@ func New(ctx context.Context, b *Backends, o Options) (*App, error) {
 	}
 	people.LoginsChanged = inboxes.LoginsChanged
 	ready := work.NewList(b.Ready, b.Queue, o.Lease, o.Log)
+	webhooks, records := webhooksOf(b, ready, o)
 	holds := &delivery.Holds{Store: b.Holds, Units: people, Types: types, Routes: o.Routes, Ready: ready}
 	campaigns := &campaign.Service{Campaigns: b.Campaigns}
 	tracker := &delivery.Tracker{
-		Store: b.Messages, Receipts: b.Receipts, Ledger: b.Ledger, Consent: b.Consent, People: b.Directory,
+		Store: records, Receipts: b.Receipts, Ledger: b.Ledger, Consent: b.Consent, People: b.Directory,
 		Ready: ready, Routes: o.Routes, Recount: campaigns.Recount, Policy: o.Policy, Log: o.Log,
 	}
 	distributor := &delivery.Distributor{
-		Store: b.Messages, Content: frozen, Catalog: types, People: b.Directory, Ready: ready, Routes: o.Routes, Tracker: tracker, Inbox: inboxes,
+		Store: records, Content: frozen, Catalog: types, People: b.Directory, Ready: ready, Routes: o.Routes, Tracker: tracker, Inbox: inboxes,
 		Gates: []delivery.Gate{
 			campaign.Gate{Campaigns: b.Campaigns}, holds, delivery.RecipientGate{People: b.Directory}, delivery.ConsentGate{Consent: b.Consent},
 			delivery.RestoreGate{RestoredAt: b.DB.RestoredAt},
@@ -110,15 +111,15 @@ func New(ctx context.Context, b *Backends, o Options) (*App, error) {
 	}
 	tracker.Suspend = distributor.Suspend
 	pipeline := &notify.Pipeline{
-		Store: b.Notifications, Messages: b.Messages, Content: frozen, Catalog: types, People: b.Directory,
+		Store: b.Notifications, Messages: records, Content: frozen, Catalog: types, People: b.Directory,
 		Entities: b.Entities, Ready: ready, Forecast: distributor, Rollout: notify.Rollout{Off: !o.Inbox.StaffRollout.Enabled, Allow: o.Inbox.StaffRollout.Allow}, Log: o.Log,
 	}
-	messages := &delivery.Messages{Store: b.Messages, Rollups: b.Rollups, Inbox: b.Inbox, Receipts: b.Receipts, Content: frozen, Catalog: types, Ready: ready, Recount: campaigns.Recount}
+	messages := &delivery.Messages{Store: records, Rollups: b.Rollups, Inbox: b.Inbox, Receipts: b.Receipts, Content: frozen, Catalog: types, Ready: ready, Recount: campaigns.Recount}
 	campaigns.Pipeline, campaigns.Operator = pipeline, messages
 	a := &App{roles: o.Roles, backends: b, ready: ready, distributor: distributor, Services: face.Services{
 		Keys: access.NewKeys(b.DB.Keys(), people, o.AdminKey), Directory: people, Catalog: types, Notifications: pipeline,
 		Campaigns: campaigns, Imports: &imports.Service{Store: b.Imports, People: b.Directory, Blobs: b.Blobs, Ready: ready},
-		Consent: choices, Inbox: inboxes, Tokens: tokens, AllowedOrigins: o.Inbox.AllowedOrigins,
+		Webhooks: webhooks, Consent: choices, Inbox: inboxes, Tokens: tokens, AllowedOrigins: o.Inbox.AllowedOrigins,
 		Tracker: tracker, Ledger: &delivery.Ledger{Store: b.Ledger, People: b.Directory},
 		Audit:    &audit.Log{Store: b.DB.Audit(), Log: o.Log},
 		Users:    &login.Service{Store: b.DB.Users(), Tickets: b.DB.Tickets(), Units: people, ConsoleURL: o.PublicURL + console.Path},
@@ -133,7 +134,8 @@ func New(ctx context.Context, b *Backends, o Options) (*App, error) {
 	a.handle(work.GenerateCampaign, a.refreshed(campaigns.Generate))
 	a.handle(work.Import, a.refreshed(a.Imports.Run))
 	a.handle(work.Poll, tracker.Poll)
-	err = a.wireAutomation(ctx, o)
+	a.wireWebhooks()
+	err = cmp.Or(a.wireAutomation(ctx, o), a.wirePush(ctx, o))
 	a.wireUpkeep(o)
 	return a, cmp.Or(err, a.wireTelemetry(ctx, o), types.Seed(ctx))
 }

@@ -22,9 +22,11 @@ import (
 	"github.com/tidings/tidings/internal/privacy"
 	"github.com/tidings/tidings/internal/problem"
 	"github.com/tidings/tidings/internal/provider/preview"
+	"github.com/tidings/tidings/internal/push"
 	"github.com/tidings/tidings/internal/reminder"
 	"github.com/tidings/tidings/internal/report"
 	"github.com/tidings/tidings/internal/secret"
+	"github.com/tidings/tidings/internal/webhook"
 )
 
 // Services is what the API and the console call.
@@ -52,6 +54,8 @@ type Services struct {
 	Events    *event.Service
 	Entities  *entity.Service
 	Reminders *reminder.Service
+	Webhooks  *webhook.Service
+	Push      *push.Service
 	Privacy   *privacy.Service
 	Reports   *report.Service
 	Providers func() []delivery.Health

@@ -1,0 +1,5 @@
+package app
+
+import "context"
+
+func (a *App) wirePush(context.Context, Options) error { return nil }
