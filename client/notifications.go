@@ -56,6 +56,8 @@ type NotificationRequest struct {
 	Data        any          `json:"data,omitempty"`
 	Attachments []Attachment `json:"attachments,omitempty"`
 	SendAt      time.Time    `json:"sendAt,omitzero"`
+	// ExpiresAt skips the messages that have not gone by then.
+	ExpiresAt time.Time `json:"expiresAt,omitzero"`
 }
 
 // Notification is an accepted request, and how far it has come.
@@ -68,7 +70,7 @@ type Notification struct {
 	Type         string `json:"type"`
 	BusinessUnit string `json:"businessUnit"`
 	Source       Source `json:"source,omitzero"`
-	// Cause is the event, reminder or report run that made it.
+	// Cause is the event, reminder, report run or digest that made it.
 	Cause     Source    `json:"cause,omitzero"`
 	CreatedAt time.Time `json:"createdAt"`
 	SendAt    time.Time `json:"sendAt,omitzero"`
@@ -92,13 +94,14 @@ type Forecast struct {
 	Channel   string `json:"channel"`
 	Address   string `json:"address,omitempty"`
 	// Status is ready, waiting, skipped or failed.
-	Status   string   `json:"status"`
-	Reason   string   `json:"reason,omitempty"`
-	Detail   string   `json:"detail,omitempty"`
-	Provider string   `json:"provider,omitempty"`
-	Template string   `json:"template"`
-	Locale   string   `json:"locale"`
-	Content  *Content `json:"content,omitempty"`
+	Status   string    `json:"status"`
+	Reason   string    `json:"reason,omitempty"`
+	Detail   string    `json:"detail,omitempty"`
+	DueAt    time.Time `json:"dueAt,omitzero"`
+	Provider string    `json:"provider,omitempty"`
+	Template string    `json:"template"`
+	Locale   string    `json:"locale"`
+	Content  *Content  `json:"content,omitempty"`
 }
 
 // Send returns once the notification is durable. An unknown or disabled type is no error: its Status is skipped.
@@ -122,4 +125,9 @@ func (c *Client) DryRun(ctx context.Context, n NotificationRequest) (*DryRun, er
 // Notification gets a notification's status and counts.
 func (c *Client) Notification(ctx context.Context, id string) (*Notification, error) {
 	return fetch[Notification](ctx, c, call{method: http.MethodGet, path: pathOf(notificationsPath, id)})
+}
+
+// CancelNotification cancels all of a notification that has not gone. With nothing left, its error has [CodeWrongState].
+func (c *Client) CancelNotification(ctx context.Context, id string) (*Notification, error) {
+	return fetch[Notification](ctx, c, call{method: http.MethodPost, path: pathOf(notificationsPath, id, "cancel"), idempotent: true})
 }

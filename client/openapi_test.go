@@ -56,6 +56,7 @@ var typesOfCalls = []struct {
 	{"sendNotification", "200", dryRunQuery{}, nil, DryRun{}},
 	{"sendNotification", "default", nil, nil, Problem{}},
 	{"getNotification", "200", nil, nil, Notification{}},
+	{"cancelNotification", "200", nil, nil, Notification{}},
 	{"listMessages", "200", MessageFilter{}, nil, page[Message]{}},
 	{"getMessage", "200", nil, nil, Trace{}},
 	{"retryMessage", "200", nil, nil, Message{}},

@@ -49,6 +49,8 @@ type Recipient struct {
 	Locale        string         `json:"locale,omitempty"`
 	TimeZone      string         `json:"timeZone,omitempty"`
 	Attributes    map[string]any `json:"attributes,omitempty"`
+	// QuietHours stand in for the business unit's.
+	QuietHours *QuietHours `json:"quietHours,omitempty"`
 	// Active is true when nil.
 	Active *bool `json:"active,omitempty"`
 	// Links are those responsible for this recipient, such as a child's parents.

@@ -18,6 +18,19 @@ type BusinessUnit struct {
 	Region       string `json:"region,omitempty"`
 	From         string `json:"from,omitempty"`
 	ContactEmail string `json:"contactEmail,omitempty"`
+
+	QuietHours *QuietHours `json:"quietHours,omitempty"`
+	// SMSBudget is the segments of a calendar month. Only an installation key changes it.
+	SMSBudget *int `json:"smsBudget,omitempty"`
+}
+
+// QuietHours is the part of each day in which messages wait, on the recipient's clock.
+type QuietHours struct {
+	// From and To are such as 21:00 and 07:00. The same time twice means that there are none.
+	From string `json:"from"`
+	To   string `json:"to"`
+	// Channels is email, sms and push when empty.
+	Channels []string `json:"channels,omitempty"`
 }
 
 // Site is a place within a business unit.

@@ -39,12 +39,16 @@ func (s *server) notificationRoutes() {
 		return s.Notifications.Accept(ctx, c.who, c.params.IdempotencyKey, &c.body)
 	})
 
-	handle(s, route{pattern: "GET /v1/unsent-notifications", id: "listUnsentNotifications", summary: "List the notifications that were skipped or stopped as a whole, newest first"},
+	handle(s, route{pattern: "GET /v1/unsent-notifications", id: "listUnsentNotifications", summary: "List the notifications that were skipped, stopped or cancelled as a whole, newest first"},
 		func(ctx context.Context, c *call[unsentQuery, none]) (page.Of[notify.Summary], error) {
 			return s.Notifications.Unsent(ctx, c.who, c.params.UnsentFilter, c.params.Request)
 		})
 	handle(s, route{pattern: "GET /v1/notifications/{id}", id: "getNotification", summary: "Get a notification's status and counts"},
 		func(ctx context.Context, c *call[byID, none]) (notify.Summary, error) {
 			return s.Notifications.Summary(ctx, c.who, c.params.ID)
+		})
+	handle(s, route{pattern: "POST /v1/notifications/{id}/cancel", id: "cancelNotification", summary: "Cancel all of a notification that has not gone"},
+		func(ctx context.Context, c *call[byID, none]) (notify.Summary, error) {
+			return s.Notifications.Cancel(ctx, c.who, c.params.ID)
 		})
 }

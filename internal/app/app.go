@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"log/slog"
+	"math"
 	"net/mail"
 	"sync"
 	"time"
@@ -18,6 +19,7 @@ import (
 	"github.com/tidings/tidings/internal/console"
 	"github.com/tidings/tidings/internal/content"
 	"github.com/tidings/tidings/internal/delivery"
+	"github.com/tidings/tidings/internal/digest"
 	"github.com/tidings/tidings/internal/directory"
 	"github.com/tidings/tidings/internal/face"
 	"github.com/tidings/tidings/internal/imports"
@@ -26,6 +28,7 @@ import (
 	"github.com/tidings/tidings/internal/notify"
 	"github.com/tidings/tidings/internal/provider/preview"
 	"github.com/tidings/tidings/internal/realtime"
+	"github.com/tidings/tidings/internal/restraint"
 	"github.com/tidings/tidings/internal/retention"
 	"github.com/tidings/tidings/internal/secret"
 	"github.com/tidings/tidings/internal/telemetry"
@@ -101,12 +104,19 @@ func New(ctx context.Context, b *Backends, o Options) (*App, error) {
 		Store: records, Receipts: b.Receipts, Ledger: b.Ledger, Consent: b.Consent, People: b.Directory,
 		Ready: ready, Routes: o.Routes, Recount: campaigns.Recount, Policy: o.Policy, Log: o.Log,
 	}
+	people.LimitsChanged = func(ctx context.Context, unit string) error {
+		return ready.Wake(ctx, delivery.LimitsOf(unit), math.MaxInt32)
+	}
+	digests := &digest.Service{Digests: b.Digests}
+	budgets := &delivery.Budgets{Allowances: b.Allowances, People: b.Directory, Ledger: b.Ledger, Revision: b.DB.Revision}
 	distributor := &delivery.Distributor{
 		Store: records, Content: frozen, Catalog: types, People: b.Directory, Ready: ready, Routes: o.Routes, Tracker: tracker, Inbox: inboxes,
 		Gates: []delivery.Gate{
-			campaign.Gate{Campaigns: b.Campaigns}, holds, delivery.RecipientGate{People: b.Directory}, delivery.ConsentGate{Consent: b.Consent},
-			delivery.RestoreGate{RestoredAt: b.DB.RestoredAt},
+			campaign.Gate{Campaigns: b.Campaigns}, restraint.Expiry{}, restraint.Throttle{Allowances: b.Allowances},
+			holds, delivery.RecipientGate{People: b.Directory}, delivery.ConsentGate{Consent: b.Consent}, delivery.RestoreGate{RestoredAt: b.DB.RestoredAt},
+			digests, restraint.Escalation{Messages: records, Inbox: b.Inbox}, restraint.QuietHours{People: b.Directory}, budgets,
 		},
+		Budgets: budgets, Allowances: b.Allowances,
 		Revision: b.DB.Revision, Recount: campaigns.Recount, Policy: o.Policy, Log: o.Log, Standby: !o.Roles.Has(Distributor),
 	}
 	tracker.Suspend = distributor.Suspend
@@ -115,7 +125,7 @@ func New(ctx context.Context, b *Backends, o Options) (*App, error) {
 		Entities: b.Entities, Ready: ready, Forecast: distributor, Rollout: notify.Rollout{Off: !o.Inbox.StaffRollout.Enabled, Allow: o.Inbox.StaffRollout.Allow}, Log: o.Log,
 	}
 	messages := &delivery.Messages{Store: records, Rollups: b.Rollups, Inbox: b.Inbox, Receipts: b.Receipts, Content: frozen, Catalog: types, Ready: ready, Recount: campaigns.Recount}
-	campaigns.Pipeline, campaigns.Operator = pipeline, messages
+	pipeline.Operator, campaigns.Pipeline, digests.Pipeline = messages, pipeline, pipeline
 	a := &App{roles: o.Roles, backends: b, ready: ready, distributor: distributor, Services: face.Services{
 		Keys: access.NewKeys(b.DB.Keys(), people, o.AdminKey), Directory: people, Catalog: types, Notifications: pipeline,
 		Campaigns: campaigns, Imports: &imports.Service{Store: b.Imports, People: b.Directory, Blobs: b.Blobs, Ready: ready},
@@ -130,6 +140,7 @@ func New(ctx context.Context, b *Backends, o Options) (*App, error) {
 	a.handle(work.Schedule, a.refreshed(pipeline.Schedule))
 	a.handle(work.Generate, pipeline.Generate)
 	a.handle(work.Deliver, a.refreshed(distributor.Handle))
+	a.handle(work.Digest, a.refreshed(digests.Send))
 	a.handle(work.PlanCampaign, a.refreshed(campaigns.Plan))
 	a.handle(work.GenerateCampaign, a.refreshed(campaigns.Generate))
 	a.handle(work.Import, a.refreshed(a.Imports.Run))

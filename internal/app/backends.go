@@ -4,11 +4,13 @@ import (
 	"context"
 	"log/slog"
 
+	"github.com/tidings/tidings/internal/allowance"
 	"github.com/tidings/tidings/internal/blob"
 	"github.com/tidings/tidings/internal/campaign"
 	"github.com/tidings/tidings/internal/catalog"
 	"github.com/tidings/tidings/internal/consent"
 	"github.com/tidings/tidings/internal/delivery"
+	"github.com/tidings/tidings/internal/digest"
 	"github.com/tidings/tidings/internal/directory"
 	"github.com/tidings/tidings/internal/entity"
 	"github.com/tidings/tidings/internal/event"
@@ -32,6 +34,8 @@ type Backends struct {
 	Directory     directory.Store
 	Catalog       catalog.Store
 	Holds         delivery.HoldStore
+	Allowances    allowance.Store
+	Digests       digest.Store
 	Campaigns     campaign.Store
 	Imports       imports.Store
 	Ready         work.Store
@@ -89,6 +93,7 @@ func OpenBackends(ctx context.Context, databaseURL, dataFolder string, log *slog
 func backendsOn(db *sqldb.DB, q queue.Queue, closeQueue func()) *Backends {
 	return &Backends{
 		DB: db, Directory: db.Directory(), Catalog: db.Catalog(), Holds: db.Holds(), Campaigns: db.Campaigns(), Imports: db.Imports(), Ready: db.Ready(),
+		Allowances: db.Allowances(), Digests: db.Digests(),
 		Receipts: db.Receipts(), Ledger: db.Ledger(), Consent: db.Consent(), Inbox: db.Inbox(), Banners: db.Banners(),
 		Events: db.Events(), Entities: db.Entities(), Reminders: db.Reminders(), Reports: db.Reports(),
 		Notifications: db.Notifications(), Messages: db.Messages(), Rollups: db.Rollups(), Blobs: db.Blobs(), Queue: q, closeQueue: closeQueue,

@@ -27,6 +27,7 @@ func routesOf(c config.Config, listenerURL string) (delivery.Routes, error) {
 		from, _ := address.Mailbox(p.From) // empty when the business units have their own
 		route := &delivery.Route{
 			Name: p.Name, Kind: p.Kind, Channels: []catalog.Channel{catalog.Email}, BusinessUnits: p.BusinessUnits, From: from, Concurrency: p.Concurrency,
+			RateLimit: p.RateLimit, Failover: p.Failover,
 		}
 		switch p.Kind {
 		case config.SMTP:

@@ -28,7 +28,7 @@ var allRoles = Roles{API, Events, Scheduler, Generator, Distributor, Automation}
 var roleOfStage = map[work.Stage]Role{
 	work.Event: Events,
 
-	work.Schedule: Scheduler, work.PlanCampaign: Scheduler, work.Import: Scheduler,
+	work.Schedule: Scheduler, work.PlanCampaign: Scheduler, work.Import: Scheduler, work.Digest: Scheduler,
 
 	work.Generate: Generator, work.GenerateCampaign: Generator,
 

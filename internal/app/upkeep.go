@@ -3,6 +3,7 @@ package app
 import (
 	"context"
 
+	"github.com/tidings/tidings/internal/allowance"
 	"github.com/tidings/tidings/internal/privacy"
 	"github.com/tidings/tidings/internal/retention"
 	"github.com/tidings/tidings/internal/work"
@@ -40,7 +41,7 @@ func (a *App) chores() (chores []func(context.Context)) {
 		func(ctx context.Context) { a.Inbox.KeepUp(ctx, b.DB, a.Log) },
 		func(ctx context.Context) { a.Reminders.FollowRules(ctx, b.DB.Revision) },
 		func(ctx context.Context) {
-			work.KeepScanning(ctx, []work.Scan{a.Reminders.Repair(), a.Reports.Repair(), a.Users.Sweep()}, b.DB, a.Log)
+			work.KeepScanning(ctx, []work.Scan{a.Reminders.Repair(), a.Reports.Repair(), a.Users.Sweep(), allowance.Sweep(b.Allowances)}, b.DB, a.Log)
 		},
 		func(ctx context.Context) {
 			work.KeepScanning(ctx, append(a.strandedScans(ctx), a.retention.Scans()...), b.DB, a.Log)

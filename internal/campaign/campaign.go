@@ -13,7 +13,6 @@ import (
 	"github.com/tidings/tidings/internal/access"
 	"github.com/tidings/tidings/internal/catalog"
 	"github.com/tidings/tidings/internal/content"
-	"github.com/tidings/tidings/internal/delivery"
 	"github.com/tidings/tidings/internal/notify"
 	"github.com/tidings/tidings/internal/page"
 	"github.com/tidings/tidings/internal/problem"
@@ -114,7 +113,6 @@ type Store interface {
 type Service struct {
 	*notify.Pipeline
 	Campaigns Store
-	Operator  *delivery.Messages
 
 	planning sync.Map // ids of the campaigns that this process is planning
 }

@@ -16,7 +16,7 @@ func (g Gate) Check(ctx context.Context, candidates []*delivery.Candidate) error
 	var id string
 	var state State
 	for _, c := range candidates {
-		if c.Campaign == "" || c.ETag == "" {
+		if c.Campaign == "" || c.Rehearsal {
 			continue // a preview shows what would go, whatever the state
 		}
 		if c.Campaign != id {
@@ -30,7 +30,7 @@ func (g Gate) Check(ctx context.Context, candidates []*delivery.Candidate) error
 		case Paused:
 			c.Verdict = delivery.Verdict{Reason: ReasonPaused, WaitsFor: pauseOf(id)}
 		case Cancelled:
-			c.Verdict = delivery.Verdict{Reason: ReasonCancelled, Cancel: true}
+			c.Verdict = delivery.Verdict{Reason: ReasonCancelled, End: delivery.Cancelled}
 		}
 	}
 	return nil

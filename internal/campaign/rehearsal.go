@@ -13,6 +13,7 @@ import (
 	"github.com/tidings/tidings/internal/notify"
 	"github.com/tidings/tidings/internal/problem"
 	"github.com/tidings/tidings/internal/tracing"
+	"github.com/tidings/tidings/internal/work"
 )
 
 // Reach is whom a campaign would go to now.
@@ -136,7 +137,7 @@ func (s *Service) Test(ctx context.Context, who access.Principal, id string, tri
 	if err != nil {
 		return notify.Summary{}, asConflict(err)
 	}
-	return s.SendChunk(ctx, composer, source)
+	return s.SendChunk(ctx, composer, work.Transactional, content.Source{})
 }
 
 // borrow gives a tester what templates see of someone else. The addresses stay the tester's.

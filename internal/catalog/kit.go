@@ -88,6 +88,7 @@ type Kit struct {
 	override   *Templates
 	layouts    map[string]string
 	choices    memo.Map[choiceKey, *Choice]
+	keys       memo.Map[string, *render.Template]
 }
 
 type choiceKey struct {
@@ -120,7 +121,7 @@ func (c *Catalog) Kit(ctx context.Context, unit string, v Versions) (*Kit, error
 				kit.override, err = c.decodeOverride(entry)
 			}
 		}
-		texts, _ := json.Marshal([]any{kit.Type.Templates, kit.override, kit.layouts})
+		texts, _ := json.Marshal([]any{kit.Type.Templates, kit.Type.Restraints, kit.override, kit.layouts})
 		kit.UsesEntity = bytes.Contains(texts, []byte("entity"))
 		return kit, err
 	})
@@ -177,9 +178,21 @@ func (k *Kit) Choose(channel Channel, locale, unitLocale string) *Choice {
 				best = candidates[i]
 			}
 		}
+		if k.Type.Digest != nil {
+			best.channels = best.channels.countingOmitted()
+		}
 		return &Choice{Template: best.template, Locale: best.locale, Render: k.renderer(channel, best.channels)}, nil
 	})
 	return choice
+}
+
+// Key renders the key of the type's digest or throttle, which field names.
+func (k *Kit) Key(field, source string, scope *render.Scope) (string, error) {
+	template, err := k.keys.Get(field, func() (*render.Template, error) { return render.Compile(field, source) })
+	if err != nil {
+		return "", err
+	}
+	return template.Text(scope)
 }
 
 type candidate struct {

@@ -6,7 +6,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/tidings/tidings/internal/condition"
 	"github.com/tidings/tidings/internal/directory"
@@ -38,22 +37,15 @@ type ReminderPath struct {
 	EntityType string           `json:"entityType" required:"true" format:"id"`
 	Date       string           `json:"date" required:"true" maxLength:"300" doc:"A field of the payload, such as dueOn or certificate.expiresOn."`
 	Offsets    []input.Duration `json:"offsets,omitempty" maxItems:"50" doc:"0d by default."`
-	At         string           `json:"at,omitempty" doc:"The time of day for a date; 09:00 by default."`
+	At         input.TimeOfDay  `json:"at,omitempty" doc:"The time of day for a date; 09:00 by default."`
 	While      string           `json:"while,omitempty" maxLength:"4000" doc:"CEL over payload."`
 	Lateness   input.Duration   `json:"lateness,omitempty" doc:"How long after its time it may still go; 24h by default."`
 	Source     *SourceTemplate  `json:"source,omitempty" doc:"The entity by default."`
 	To         []EntryTemplate  `json:"to,omitempty" maxItems:"100"`
 }
 
-// TimeOfDay returns At as the time since midnight.
-func (r *ReminderPath) TimeOfDay() (time.Duration, bool) {
-	for _, layout := range []string{"15:04", time.TimeOnly} {
-		if at, err := time.Parse(layout, cmp.Or(r.At, "09:00")); err == nil {
-			return at.Sub(at.Truncate(24 * time.Hour)), true
-		}
-	}
-	return 0, false
-}
+// TimeOfDay returns At, or its default.
+func (r *ReminderPath) TimeOfDay() input.TimeOfDay { return cmp.Or(r.At, "09:00") }
 
 // SourceTemplate names a source from a payload.
 type SourceTemplate struct {
@@ -86,10 +78,8 @@ func (t *Type) validatePath() error {
 	case r.Lateness < 0:
 		return problem.Invalid("reminder.lateness", "must not be negative")
 	}
-	if _, ok := t.Reminder.TimeOfDay(); !ok {
-		return problem.Invalid("reminder.at", `must be a time of day such as "09:00"`)
-	}
-	return problem.Within("reminder", cmp.Or(condition.Check("while", t.Reminder.While), checkAddressing(t.Reminder.EntityType, t.Reminder.Source, t.Reminder.To)))
+	r := t.Reminder
+	return problem.Within("reminder", cmp.Or(r.TimeOfDay().Check("at"), condition.Check("while", r.While), checkAddressing(r.EntityType, r.Source, r.To)))
 }
 
 func checkAddressing(entityType string, source *SourceTemplate, to []EntryTemplate) (err error) {

@@ -34,6 +34,7 @@ type Type struct {
 	Required    bool   `json:"required,omitempty" doc:"Recipients cannot opt out."`
 	Sensitive   bool   `json:"sensitive,omitempty" doc:"Data and content are shown to nobody, and erased once sending ends."`
 	OnUncertain string `json:"onUncertain,omitempty" enum:"resend,hold" doc:"What to do when a message may or may not have gone; resend by default."`
+	Restraints
 	Templates
 	Schema   input.Object  `json:"schema,omitempty" maxBytes:"65536" doc:"A JSON Schema that the data must match."`
 	Event    *EventPath    `json:"event,omitempty" doc:"Makes the type event-derived, so that it cannot be sent directly."`

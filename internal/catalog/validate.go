@@ -36,7 +36,7 @@ func (t *Type) validate() error {
 	if err := t.Templates.validate(); err != nil {
 		return err
 	}
-	return t.staysWithin(t.Channels)
+	return cmp.Or(t.staysWithin(t.Channels), t.validateRestraints())
 }
 
 func (t *Templates) validate() error {

@@ -32,6 +32,7 @@ type sendCommand struct {
 	Set            map[string]string `placeholder:"NAME=TEXT" mapsep:"none" help:"Add one text to the data. May be repeated."`
 	Attach         []string          `placeholder:"FILE" sep:"none" help:"Attach a file. May be repeated."`
 	SendAt         time.Time         `placeholder:"TIME" help:"Send later, such as at 2027-01-31T09:00:00Z."`
+	ExpiresAt      time.Time         `placeholder:"TIME" help:"Skip what has not gone by then."`
 	IdempotencyKey string            `placeholder:"KEY" help:"Makes it safe to run the command again."`
 	DryRun         bool              `help:"Show who would get what, and send nothing."`
 }
@@ -86,7 +87,9 @@ func (c *sendCommand) dryRun(ctx context.Context, body *notify.Request) error {
 	rows := [][]string{{"RECIPIENT", "CHANNEL", "ADDRESS", "STATUS", "SUBJECT OR REASON"}}
 	for _, f := range result.Items {
 		note := joined(": ", f.Reason, f.Detail)
-		if note == "" && f.Content != nil {
+		if !f.DueAt.IsZero() {
+			note = joined(", ", note, "until "+f.DueAt.Format(time.RFC3339))
+		} else if note == "" && f.Content != nil {
 			note = cmp.Or(f.Content.Subject, joined(": ", smsSize(f.Content.SMS), f.Content.Text))
 		}
 		rows = append(rows, []string{f.Recipient.String(), string(f.Channel), f.Address, f.Status, note})
@@ -95,7 +98,7 @@ func (c *sendCommand) dryRun(ctx context.Context, body *notify.Request) error {
 }
 
 func (c *sendCommand) request() (*notify.Request, error) {
-	r := &notify.Request{Type: c.Type, BusinessUnit: c.BusinessUnit, Site: c.Site, SendAt: c.SendAt}
+	r := &notify.Request{Type: c.Type, BusinessUnit: c.BusinessUnit, Site: c.Site, SendAt: c.SendAt, ExpiresAt: c.ExpiresAt}
 	if c.Source != "" {
 		var ok bool
 		if r.Source, ok = content.ParseSource(c.Source); !ok {

@@ -125,7 +125,7 @@ func (c *Config) complete(folder string) error {
 		names[p.Name] = true
 		err = cmp.Or(err, problem.Within(problem.Item("providers", i), p.complete(folder)))
 	}
-	return err
+	return cmp.Or(err, checkFailovers(c.Providers))
 }
 
 // checkURL takes one that paths can be added to.

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/tidings/tidings/internal/address"
+	"github.com/tidings/tidings/internal/allowance"
 	"github.com/tidings/tidings/internal/input"
 	"github.com/tidings/tidings/internal/problem"
 	"github.com/tidings/tidings/internal/provider/sendgrid"
@@ -29,12 +30,14 @@ const (
 
 // Provider is an outside service that takes messages. A key with kinds belongs to those alone.
 type Provider struct {
-	Name          string         `json:"name" required:"true" format:"id"`
-	Kind          string         `json:"kind" required:"true" enum:"smtp,sendgrid,twilio"`
-	BusinessUnits []string       `json:"businessUnits" format:"id"`
-	From          string         `json:"from"`
-	Concurrency   int            `json:"concurrency" minimum:"1" maximum:"1024"`
-	Timeout       input.Duration `json:"timeout"`
+	Name          string          `json:"name" required:"true" format:"id"`
+	Kind          string          `json:"kind" required:"true" enum:"smtp,sendgrid,twilio"`
+	BusinessUnits []string        `json:"businessUnits" format:"id"`
+	From          string          `json:"from"`
+	Concurrency   int             `json:"concurrency" minimum:"1" maximum:"1024"`
+	Timeout       input.Duration  `json:"timeout"`
+	RateLimit     *allowance.Rate `json:"rateLimit"`
+	Failover      string          `json:"failover" format:"id"`
 
 	Host     string `json:"host" kinds:"smtp"`
 	Port     int    `json:"port" kinds:"smtp" minimum:"1" maximum:"65535"`
@@ -77,6 +80,9 @@ func (p *Provider) complete(folder string) error {
 	}
 	if _, fromErr := address.Mailbox(p.From); p.From != "" && p.Kind != Twilio && fromErr != nil {
 		return problem.Invalid("from", "%s", fromErr)
+	}
+	if p.RateLimit != nil {
+		err = cmp.Or(err, problem.Within("rateLimit", p.RateLimit.Check()))
 	}
 	p.Timeout = cmp.Or(p.Timeout, input.Duration(time.Minute))
 	return cmp.Or(err, atLeast("timeout", p.Timeout, time.Millisecond))

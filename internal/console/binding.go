@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"net/url"
 	"reflect"
+	"strconv"
 	"strings"
 	"time"
 
@@ -14,14 +15,17 @@ import (
 
 const wallLayout = "2006-01-02T15:04"
 
-// fill offers a struct's texts, flags, times and lists of texts to the fields that are named after them.
+// fill offers a struct's texts, numbers, flags, times and lists of texts to the fields that are named after them.
 func (c *call) fill(stored any) { c.fillFrom(reflect.ValueOf(stored), "") }
 
 func (c *call) fillFrom(value reflect.Value, path string) {
-	if value = reflect.Indirect(value); !value.IsValid() || value.IsZero() {
+	if !value.IsValid() || value.IsZero() {
 		return
 	}
+	value = reflect.Indirect(value)
 	switch v := value.Interface().(type) {
+	case int:
+		c.form.offer(path, strconv.Itoa(v))
 	case time.Time:
 		c.form.offer(path, v.In(c.zone()).Format(wallLayout))
 	case input.Object:
@@ -29,7 +33,7 @@ func (c *call) fillFrom(value reflect.Value, path string) {
 	case []string:
 		c.form.offer(path, v...)
 	case bool:
-		c.form.offer(path, "on")
+		c.form.offer(path, either(v, "on", ""))
 	default:
 		if value.Kind() == reflect.String {
 			c.form.offer(path, value.String())

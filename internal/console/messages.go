@@ -29,6 +29,10 @@ func (s *Console) messageRoutes() {
 		file, err := c.Messages.Attachment(ctx, c.who, c.id(), c.index())
 		return download(file), err
 	})
+	s.action("/messages/notifications/{id}/cancel", login.Operator, func(ctx context.Context, c *call) (answer, error) {
+		_, err := c.Notifications.Cancel(ctx, c.who, c.id())
+		return changed(c.url("/messages", "notification", c.id()), "Cancelled the notification", c.id()), err
+	})
 	for _, a := range messageActions {
 		s.action("/messages/{id}/"+a.name, login.Operator, a.doToOne)
 		s.form("/messages/bulk/"+a.name, login.Operator, a.showBulk, a.doToAll)
@@ -134,6 +138,8 @@ type messageSearch struct {
 	// people are those whom a name may mean.
 	people []*directory.Recipient
 	unsent []notify.Summary
+	// isCancellable says that the search is for one notification, of which something has yet to go.
+	isCancellable bool
 }
 
 func showMessages(ctx context.Context, c *call) (answer, error) {
@@ -156,6 +162,10 @@ func showMessages(ctx context.Context, c *call) (answer, error) {
 		var unsent page.Of[notify.Summary]
 		unsent, err = c.Notifications.Unsent(ctx, c.reach(), notify.UnsentFilter{Source: filter.Source}, page.Request{Limit: 20})
 		found.unsent = unsent.Items
+	}
+	if filter.Notification != "" && err == nil {
+		n, _ := c.Notifications.Summary(ctx, c.who, filter.Notification) // without it, the page only lacks a button
+		found.isCancellable = n.Status == notify.StatusScheduled || n.Status == notify.StatusProcessing
 	}
 	types, typesErr := c.typeOptions(ctx)
 	found.types = types

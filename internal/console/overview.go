@@ -49,7 +49,7 @@ func showOverview(ctx context.Context, c *call) (answer, error) {
 		o.waiting += count
 	}
 	o.providers = slices.DeleteFunc(c.Providers(), func(h delivery.Health) bool {
-		return !c.seesAll() && len(h.BusinessUnits) > 0 && !slices.Contains(h.BusinessUnits, c.unit.ID)
+		return !c.seesAll() && !h.Serves(c.unit.ID)
 	})
 	o.addMessages(c)
 	err = cmp.Or(o.addCampaigns(ctx, c), o.addAutomation(ctx, c))
@@ -81,6 +81,9 @@ func (o *overview) addMessages(c *call) {
 			stuck.text, stuck.remedy, stuck.remedyAt = "They go when the hold is lifted.", "See the holds", c.url("/messages/holds")
 		case delivery.ReasonNoSender:
 			stuck.remedy, stuck.remedyAt = either(c.isAdmin(), "Set a sender", ""), c.url("/units/edit", "id", c.unit.ID)
+		case delivery.ReasonOverBudget:
+			stuck.text += " They go next month, or when its budget is raised."
+			stuck.remedy, stuck.remedyAt = either(c.isAdmin() && !c.seesAll(), "Raise the budget", ""), c.url("/units/edit", "id", c.unit.ID)
 		case delivery.ReasonNoProvider, delivery.ReasonProviderDown:
 		default:
 			continue

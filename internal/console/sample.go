@@ -33,8 +33,13 @@ func sampleOf(t *catalog.Type, texts catalog.Channels) map[string]any {
 	if t.Reminder != nil {
 		sample["reminder"] = map[string]any{"days": -7}
 	}
+	if t.Digest != nil {
+		given["digest"] = map[string]any{}
+	}
 	for _, local := range localValue.FindAllStringSubmatch(source, -1) {
-		if given[local[1]] = (map[string]any{}); local[2] != "" {
+		if given[local[1]] = (map[string]any{}); t.Digest != nil && local[2] == "digest.items" {
+			given[local[1]] = sample // a preview is a digest of one
+		} else if local[2] != "" {
 			place(sample, given, local[2], []any{given[local[1]]})
 		}
 	}

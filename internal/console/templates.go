@@ -210,6 +210,7 @@ func (c *call) sketchOf(ctx context.Context, t *template) (notify.Sketch, error)
 	sketch, err := c.sampleSketch()
 	sketch.BusinessUnit = c.unit.ID
 	sketch.Type = catalog.Type{Category: t.Category, Required: t.Required, Templates: catalog.Templates{Locale: t.locale}}
+	sketch.Type.Digest = t.Digest
 	sites, sitesErr := c.siteOptions(ctx)
 	sketch.Site = cmp.Or(sites...).value
 	return sketch, cmp.Or(err, sitesErr)

@@ -46,7 +46,10 @@ func (c *call) originOf(ctx context.Context, t *delivery.Trace) ([]moment, error
 		return nil, err
 	}
 	accepted := moment{at: n.CreatedAt, title: "The notification was accepted", to: c.url("/messages", "notification", n.ID)}
-	if !n.SendAt.IsZero() {
+	if n.Cause.Type == notify.CauseDigest {
+		items := c.url("/messages", "recipient", t.Recipient.String(), "type", t.Type, "reason", delivery.ReasonDigested)
+		return []moment{{at: n.CreatedAt, title: "The digest was put together", to: items}}, nil
+	} else if !n.SendAt.IsZero() {
 		accepted.detail = "To go at " + c.clock(n.SendAt)
 	}
 	cause, err := c.causeOf(ctx, n)
@@ -99,7 +102,7 @@ func (c *call) momentsOf(t *delivery.Trace) []moment {
 			continue
 		}
 		words := attemptWords[a.Outcome]
-		later = append(later, moment{at: a.StartedAt, title: fmt.Sprintf(words.title, a.Provider), detail: a.Detail, tone: words.tone})
+		later = append(later, moment{at: a.StartedAt, title: fmt.Sprintf(words.title, a.Provider), detail: listed(c.standingIn(a.Provider, t.BusinessUnit), a.Detail), tone: words.tone})
 	}
 	for _, r := range t.Receipts {
 		tone := either(r.Progress == delivery.Undelivered, "bad", tones[string(r.Progress)])
@@ -108,7 +111,7 @@ func (c *call) momentsOf(t *delivery.Trace) []moment {
 	switch {
 	case t.Channel == catalog.InApp && t.Status == delivery.Delivered:
 		later = append(later, moment{at: t.UpdatedAt, title: "Put in the inbox", tone: "good"})
-	case t.Reason != "" && (len(t.Attempts) == 0 || t.Reason == delivery.ReasonRestored || t.Reason == delivery.ReasonOperator || t.Status == delivery.Skipped || t.Status == delivery.Cancelled):
+	case t.Reason != "" && !isToldByAttempt(t):
 		later = append(later, moment{at: t.UpdatedAt, title: labelOf(statusOptions, t.Status), detail: reasonOf(t.Reason).short, tone: tones[string(t.Status)]})
 	}
 	if s := t.Inbox; s != nil {
@@ -116,10 +119,28 @@ func (c *call) momentsOf(t *delivery.Trace) []moment {
 			moment{at: s.ArchivedAt, title: "Archived"}, moment{at: s.RepliedAt, title: "Answered", detail: s.Reply, tone: "good"})
 	}
 	if t.Status.Pending() {
-		later = append(later, moment{at: t.DueAt, title: either(t.Status == delivery.Sending, "To be checked", "To be tried again")})
+		later = append(later, moment{at: t.DueAt, title: either(t.Status == delivery.Sending, "To be checked", either(t.Reason == delivery.ReasonDeferred, "To be tried again", "Its wait ends"))})
 	}
 	later = slices.DeleteFunc(later, func(m moment) bool { return m.at.IsZero() })
 	// A provider's times are whole seconds, and so may seem to come before the attempt that they follow.
 	slices.SortStableFunc(later, func(a, b moment) int { return a.at.Truncate(time.Second).Compare(b.at.Truncate(time.Second)) })
 	return append([]moment{{at: t.CreatedAt, title: "The message was made", detail: listed(t.Template, t.Locale)}}, later...)
+}
+
+// isToldByAttempt reports whether the message's reason is only what its last attempt or receipt says.
+func isToldByAttempt(t *delivery.Trace) bool {
+	return len(t.Attempts) > 0 && slices.Contains([]string{
+		delivery.ReasonDeferred, delivery.ReasonRejected, delivery.ReasonFailover, delivery.ReasonProviderDown, delivery.ReasonOutcomeUnknown,
+		delivery.ReasonUndelivered, delivery.ReasonHardBounce,
+	}, t.Reason)
+}
+
+// standingIn says whose failover a provider is, if it is one for the business unit.
+func (c *call) standingIn(provider, unit string) string {
+	for _, other := range c.Providers() {
+		if other.Failover == provider && other.Serves(unit) {
+			return "in place of " + other.Name
+		}
+	}
+	return ""
 }

@@ -63,6 +63,9 @@ type Plan struct {
 	At time.Time `json:"at,omitzero"`
 	// DueAt is the first moment at which its messages could have gone. A restore holds them if that was earlier.
 	DueAt time.Time `json:"dueAt,omitzero"`
+	// ExpiresAt is when its messages become stale, if they do.
+	ExpiresAt time.Time `json:"expiresAt,omitzero"`
+	Digest    *Digest   `json:"digest,omitempty"`
 
 	TraceParent tracing.Parent `json:"traceparent,omitempty"`
 }
@@ -76,15 +79,16 @@ type Target struct {
 	// Source is left out in a campaign.
 	Source Source `json:"source,omitzero"`
 	// InDirectory is false for someone known only by the address in the request.
-	InDirectory bool            `json:"inDirectory,omitempty"`
-	Name        string          `json:"name,omitempty"`
-	Email       string          `json:"email,omitempty"`
-	Phone       string          `json:"phone,omitempty"`
-	Locale      string          `json:"locale,omitempty"`
-	TimeZone    string          `json:"timeZone,omitempty"`
-	Attributes  json.RawMessage `json:"attributes,omitempty"`
-	Data        input.Object    `json:"data,omitempty"`
-	Attachments []Attachment    `json:"attachments,omitempty"`
+	InDirectory bool                  `json:"inDirectory,omitempty"`
+	Name        string                `json:"name,omitempty"`
+	Email       string                `json:"email,omitempty"`
+	Phone       string                `json:"phone,omitempty"`
+	Locale      string                `json:"locale,omitempty"`
+	TimeZone    string                `json:"timeZone,omitempty"`
+	Attributes  json.RawMessage       `json:"attributes,omitempty"`
+	Data        input.Object          `json:"data,omitempty"`
+	Attachments []Attachment          `json:"attachments,omitempty"`
+	QuietHours  *directory.QuietHours `json:"quietHours,omitempty"`
 	// Entity stands in for the plan's, when the target has a source of its own.
 	Entity input.Object `json:"entity,omitzero"`
 	// Owner has the inbox that its in-app message goes to. Without one, NoOwner says why.
@@ -113,7 +117,7 @@ func (t *Target) Address(channel catalog.Channel) string {
 func TargetOf(r *directory.Member) Target {
 	return Target{
 		Recipient: r.Ref, InDirectory: true, Name: r.Name, Email: r.Email, Phone: r.Phone,
-		Locale: r.Locale, TimeZone: r.TimeZone, Attributes: r.Attributes,
+		Locale: r.Locale, TimeZone: r.TimeZone, Attributes: r.Attributes, QuietHours: r.QuietHours,
 	}
 }
 

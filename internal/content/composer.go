@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"time"
 	"unicode/utf8"
 
 	"github.com/tidings/tidings/internal/catalog"
@@ -69,10 +70,7 @@ func (c *Composer) Render(position int, channel catalog.Channel) (Rendered, erro
 		}, c.Plan.FrozenAt)
 	}
 	var err error
-	out.Output, err = choice.Render(&render.Scope{
-		Lookup: c.lookupFor(target, out.UnsubscribeURL), Now: c.Plan.FrozenAt,
-		Zone: directory.Zone(cmp.Or(target.TimeZone, c.Plan.Unit.TimeZone)), Locale: choice.Locale,
-	})
+	out.Output, err = choice.Render(&render.Scope{Lookup: c.lookupFor(target, out.UnsubscribeURL), Now: c.Plan.FrozenAt, Zone: c.ZoneOf(target), Locale: choice.Locale})
 	if err != nil || channel != catalog.SMS {
 		return out, err
 	}
@@ -83,6 +81,27 @@ func (c *Composer) Render(position int, channel catalog.Channel) (Rendered, erro
 	return out, nil
 }
 
+// ZoneOf returns a target's time zone, or else its business unit's.
+func (c *Composer) ZoneOf(t *Target) *time.Location {
+	return directory.Zone(cmp.Or(t.TimeZone, c.Plan.Unit.TimeZone))
+}
+
+// Key renders the key of the type's digest or throttle for one target. Its error is a *render.Failure.
+func (c *Composer) Key(t *Target, field, source string) (string, error) {
+	if source == "" {
+		return "", nil
+	}
+	return c.Kit.Key(field, source, &render.Scope{Lookup: c.lookupFor(t, ""), Now: c.Plan.FrozenAt, Zone: c.ZoneOf(t)})
+}
+
+// Channels returns those on which each target has a message.
+func (c *Composer) Channels() []catalog.Channel {
+	if c.Plan.Digest != nil {
+		return []catalog.Channel{c.Plan.Digest.Channel}
+	}
+	return c.Kit.Type.Channels.List()
+}
+
 // lookupFor returns the names that one target's templates see.
 func (c *Composer) lookupFor(target *Target, unsubscribeURL string) func(name string) any {
 	shared := c.shared()
@@ -91,7 +110,7 @@ func (c *Composer) lookupFor(target *Target, unsubscribeURL string) func(name st
 		data = maps.Clone(data)
 		maps.Copy(data, render.Object(target.Data))
 	}
-	var recipient map[string]any
+	var recipient, digest map[string]any
 	return func(name string) any {
 		switch name {
 		case "recipient":
@@ -102,6 +121,13 @@ func (c *Composer) lookupFor(target *Target, unsubscribeURL string) func(name st
 		case "source":
 			source := c.SourceOf(target)
 			return object("type", source.Type, "id", source.ID)
+		case "digest":
+			if c.Kit.Type.Digest == nil {
+				break
+			} else if digest == nil {
+				digest = c.digestValue(target)
+			}
+			return digest
 		case "data":
 			return data
 		case "entity":

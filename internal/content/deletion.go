@@ -67,6 +67,9 @@ func (s *Store) EraseTargets(ctx context.Context, id string, positions []int) er
 	if !slices.ContainsFunc(c.Targets, func(t Target) bool { return !t.Erased }) {
 		files, kept = append(files, kept...), nil
 		c.Plan.Data, c.Plan.Entity, c.Plan.Reminder, c.Plan.Attachments = nil, nil, nil, nil
+		if c.Plan.Digest != nil {
+			c.Plan.Digest.Items = nil
+		}
 	}
 	for _, t := range c.Targets {
 		kept = append(kept, t.Attachments...)

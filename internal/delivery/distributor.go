@@ -12,6 +12,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/tidings/tidings/internal/allowance"
 	"github.com/tidings/tidings/internal/catalog"
 	"github.com/tidings/tidings/internal/content"
 	"github.com/tidings/tidings/internal/directory"
@@ -24,20 +25,22 @@ const waitsForSetup = "setup"
 
 // Distributor is the deliver stage: it sends the pending messages of chunks.
 type Distributor struct {
-	Store    Store
-	Content  *content.Store
-	Catalog  *catalog.Catalog
-	People   directory.Store
-	Ready    *work.List
-	Routes   Routes
-	Tracker  *Tracker
-	Inbox    *inbox.Service
-	Gates    []Gate
-	Watchers []Watcher
-	Revision Revision
-	Recount  Recount
-	Policy   Policy
-	Log      *slog.Logger
+	Store      Store
+	Content    *content.Store
+	Catalog    *catalog.Catalog
+	People     directory.Store
+	Ready      *work.List
+	Routes     Routes
+	Tracker    *Tracker
+	Inbox      *inbox.Service
+	Gates      []Gate
+	Budgets    *Budgets
+	Allowances allowance.Store
+	Watchers   []Watcher
+	Revision   Revision
+	Recount    Recount
+	Policy     Policy
+	Log        *slog.Logger
 
 	// Standby is for a process that sends nothing itself, and so would never see an outage end.
 	Standby bool
@@ -53,6 +56,9 @@ func (d *Distributor) Start(ctx context.Context) (wait func()) {
 		s := newStation(ctx, d, route, &background)
 		d.stations = append(d.stations, s)
 		background.Go(s.superviseOutages)
+		if route.RateLimit != nil {
+			background.Go(s.wakeWhenFree)
+		}
 	}
 	background.Go(func() {
 		// The configuration may have changed, and a provider may be back.
@@ -62,6 +68,8 @@ func (d *Distributor) Start(ctx context.Context) (wait func()) {
 	})
 	return background.Wait
 }
+
+func (d *Distributor) stationOf(r *Route) *station { return d.stations[slices.Index(d.Routes, r)] }
 
 // Handle is a work.Handler.
 func (d *Distributor) Handle(ctx context.Context, items []work.Item, report func(work.Item, work.Outcome)) error {
@@ -127,7 +135,7 @@ func (d *Distributor) dispatch(ctx context.Context, runs map[string]*run) error 
 	var candidates []*Candidate
 	for _, r := range runs {
 		for _, j := range r.jobs {
-			if j.revision = revision; j.Status.claimable() && !j.DueAt.After(now) {
+			if j.revision = revision; j.Status.claimable() && !j.isBackingOff(now) {
 				j.due = true
 				candidates = append(candidates, &j.Candidate)
 			}
@@ -191,7 +199,7 @@ func (d *Distributor) checkStale(ctx context.Context, jobs []*job) error {
 				continue
 			}
 			var sent content.Rendered
-			if composer != nil && j.Position < len(composer.Targets) {
+			if j.Composer != nil {
 				sent, _ = composer.Render(j.Position, j.Channel) // without its text, only the ledger is asked
 			}
 			inquiries.Go(func() error { return d.Tracker.seekEvidence(ctx, j.Message, sent.Text) })
@@ -222,10 +230,10 @@ func (d *Distributor) pendingOf(ctx context.Context, runs map[string]*run) ([]*M
 	return append(pending, stored...), err
 }
 
-// judge gives each candidate the first provider that serves it, and the gates' verdict.
+// judge gives each candidate its provider, and the gates' verdict.
 func (d *Distributor) judge(ctx context.Context, candidates []*Candidate) error {
 	for _, c := range candidates {
-		c.Route = d.Routes.serving(c.BusinessUnit, c.Channel)
+		c.Route = d.routeFor(c)
 	}
 	err := ask(ctx, d.Gates, candidates)
 	for _, c := range candidates {
@@ -242,12 +250,15 @@ func (d *Distributor) Forecast(ctx context.Context, composer *content.Composer, 
 	var all, pending []*Candidate
 	for _, m := range messages {
 		c := new(candidateOf(m, composer))
-		c.Verdict = Verdict{Reason: m.Reason, Detail: m.Detail}
+		c.Rehearsal, c.Verdict = true, Verdict{Reason: m.Reason, Detail: m.Detail}
 		if all = append(all, c); m.Status.Pending() {
 			pending = append(pending, c)
 		}
 	}
-	return all, d.judge(ctx, pending)
+	if err := d.judge(ctx, pending); err != nil {
+		return nil, err
+	}
+	return all, d.forecastLimits(ctx, pending)
 }
 
 // conclude records why messages did not go, and erases sensitive content that is no longer needed.
@@ -255,7 +266,9 @@ func (d *Distributor) conclude(ctx context.Context, runs []*run) error {
 	var steps []*step
 	for _, r := range runs {
 		for _, j := range r.jobs {
-			if apply := j.conclusion(); apply != nil {
+			if d.hasWayAround(j) {
+				j.Verdict = Verdict{}
+			} else if apply := j.conclusion(); apply != nil {
 				steps = append(steps, &step{message: j.Message, apply: apply})
 			}
 		}
@@ -282,9 +295,16 @@ type Health struct {
 	Kind          string            `json:"kind"`
 	Channels      []catalog.Channel `json:"channels"`
 	BusinessUnits []string          `json:"businessUnits,omitempty"`
+	RateLimit     *allowance.Rate   `json:"rateLimit,omitempty"`
+	Failover      string            `json:"failover,omitempty"`
 	Available     bool              `json:"available"`
 	DownSince     time.Time         `json:"downSince,omitzero"`
 	Detail        string            `json:"detail,omitempty"`
+}
+
+// Serves reports whether the provider is one for a business unit.
+func (h Health) Serves(unit string) bool {
+	return len(h.BusinessUnits) == 0 || slices.Contains(h.BusinessUnits, unit)
 }
 
 // Providers reports on every provider.

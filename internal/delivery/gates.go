@@ -2,11 +2,15 @@ package delivery
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"time"
 
+	"github.com/tidings/tidings/internal/catalog"
 	"github.com/tidings/tidings/internal/content"
 	"github.com/tidings/tidings/internal/directory"
+	"github.com/tidings/tidings/internal/render"
+	"github.com/tidings/tidings/internal/work"
 )
 
 // Verdict is a gate's answer. The zero value lets the message go.
@@ -14,10 +18,23 @@ type Verdict struct {
 	Reason, Detail string
 	// WaitsFor names the condition that the message waits for. Without one, a reason means that it is skipped.
 	WaitsFor string
-	// Cancel ends it as cancelled rather than skipped.
-	Cancel bool
+	// Until is when the wait ends by itself, if that is known. Until then, only a wake brings the message back.
+	Until time.Time
+	// End is Cancelled or Failed for a message that ends as that rather than skipped.
+	End Status
 	// RestoredAt ends it as uncertain, because of the restore at that time.
 	RestoredAt time.Time
+}
+
+// LimitsOf is the condition that is woken when a business unit's zone, quiet hours or budget change.
+func LimitsOf(unit string) string { return "limits:" + unit }
+
+// FailureOf is the verdict on a message whose template cannot be rendered.
+func FailureOf(err error) Verdict {
+	if failure, ok := errors.AsType[*render.Failure](err); ok {
+		return Verdict{End: Failed, Reason: string(failure.Kind), Detail: failure.Message}
+	}
+	return Verdict{End: Failed, Reason: string(render.Broken), Detail: err.Error()}
 }
 
 // Candidate is a message about to be claimed, with the provider that would take it.
@@ -26,16 +43,48 @@ type Candidate struct {
 	// Category and Required are those of its type or campaign.
 	Category string
 	Required bool
-	Plan     *content.Plan // nil when the content cannot be used
-	Route    *Route        // nil when no provider serves it
-	Verdict  Verdict
+	// Composer and Target are nil when the content cannot be used.
+	Composer *content.Composer
+	Target   *content.Target
+	Route    *Route // nil when no provider serves it
+	// Rehearsal marks a message that is not stored. A gate must then store nothing either.
+	Rehearsal bool
+	Verdict   Verdict
+	// recheckAt is when a gate would answer differently for no other cause than the time.
+	recheckAt time.Time
+	rechecked bool
 }
 
 func candidateOf(m *Message, c *content.Composer) Candidate {
-	if c == nil {
-		return Candidate{Message: m}
+	candidate := Candidate{Message: m}
+	if c != nil {
+		candidate.Category, candidate.Required = c.Kit.Type.Category, c.Kit.Type.Required
+		if m.Position < len(c.Targets) && !c.Targets[m.Position].Erased {
+			candidate.Composer, candidate.Target = c, &c.Targets[m.Position]
+		}
 	}
-	return Candidate{Message: m, Category: c.Kit.Type.Category, Required: c.Kit.Type.Required, Plan: &c.Plan}
+	return candidate
+}
+
+var noRestraints catalog.Restraints
+
+// Restraints returns its type's, which must not be changed.
+func (c *Candidate) Restraints() *catalog.Restraints {
+	if c.Composer == nil {
+		return &noRestraints
+	}
+	return &c.Composer.Kit.Type.Restraints
+}
+
+// IsNew reports whether the gates have not yet passed it or made it wait.
+func (c *Candidate) IsNew() bool { return c.Status == Created && c.Reason == "" && !c.rechecked }
+
+// RecheckAt has the gates asked again at a time, if the message has not gone by then.
+func (c *Candidate) RecheckAt(at time.Time) { c.recheckAt = work.Earlier(c.recheckAt, at) }
+
+// Wait makes it wait until a time, or with the zero time, be looked at now and then.
+func (c *Candidate) Wait(reason, detail string, until time.Time) {
+	c.Verdict = Verdict{Reason: reason, Detail: detail, WaitsFor: LimitsOf(c.BusinessUnit), Until: until.UTC().Truncate(time.Millisecond)}
 }
 
 // Gate is asked before every claim. It sets the verdict of each candidate that must not go now.
@@ -57,19 +106,20 @@ func ask(ctx context.Context, gates []Gate, candidates []*Candidate) error {
 		if err := gate.Check(ctx, candidates); err != nil {
 			return err
 		}
-		candidates = slices.DeleteFunc(candidates, func(c *Candidate) bool { return c.Verdict != Verdict{} })
+		candidates = slices.DeleteFunc(candidates, func(c *Candidate) bool { return c.Verdict.Reason != "" })
 	}
 	return nil
 }
 
 // askAgain puts jobs of one dispatch through the gates once more, if anything has changed since.
 func (d *Distributor) askAgain(ctx context.Context, jobs []*job) error {
-	if jobs[0].revision == d.Revision() {
+	isDue := func(j *job) bool { return !j.recheckAt.IsZero() && !j.recheckAt.After(time.Now()) }
+	if jobs[0].revision == d.Revision() && !slices.ContainsFunc(jobs, isDue) {
 		return nil
 	}
 	candidates := make([]*Candidate, len(jobs))
 	for i, j := range jobs {
-		candidates[i] = &j.Candidate
+		candidates[i], j.recheckAt, j.rechecked = &j.Candidate, time.Time{}, true
 	}
 	return ask(ctx, d.Gates, candidates)
 }

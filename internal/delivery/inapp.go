@@ -3,13 +3,11 @@ package delivery
 import (
 	"cmp"
 	"context"
-	"errors"
 	"slices"
 	"time"
 
 	"github.com/tidings/tidings/internal/directory"
 	"github.com/tidings/tidings/internal/inbox"
-	"github.com/tidings/tidings/internal/render"
 )
 
 // placeInInboxes ensures in-app messages, and gives their jobs back. They need no claim, as ensuring twice does no harm.
@@ -38,8 +36,8 @@ func (d *Distributor) place(ctx context.Context, jobs []*job) error {
 			continue
 		}
 		draft, err := j.draft()
-		if failure, ok := errors.AsType[*render.Failure](err); ok {
-			j.failure = Verdict{Reason: string(failure.Kind), Detail: failure.Message}
+		if err != nil {
+			j.Verdict = FailureOf(err)
 		} else {
 			drafts, drafted = append(drafts, draft), append(drafted, j)
 		}
@@ -52,7 +50,7 @@ func (d *Distributor) place(ctx context.Context, jobs []*job) error {
 	for i, j := range drafted {
 		switch results[i] {
 		case inbox.Conflict:
-			j.failure = Verdict{Reason: ReasonConflict, Detail: "the inbox has other content under this message's key"}
+			j.Verdict = Verdict{End: Failed, Reason: ReasonConflict, Detail: "the inbox has other content under this message's key"}
 		case inbox.Blocked:
 			j.Verdict = Verdict{Reason: ReasonImported, Detail: "the inbox has an imported message of this type and source"}
 		default:
@@ -76,8 +74,8 @@ func placed(row string) transition {
 
 // draft reads nothing but the frozen plan, so every retry gives the same message. Its error is a *render.Failure.
 func (j *job) draft() (*inbox.Draft, error) {
-	c := j.run.composer
-	plan, target := &c.Plan, &c.Targets[j.Position]
+	c := j.Composer
+	plan, target := &c.Plan, j.Target
 	out, err := c.Render(j.Position, j.Channel)
 	at := cmp.Or(plan.At, plan.FrozenAt)
 	d := &inbox.Draft{HTML: out.HTML, Text: out.Text, Message: inbox.Message{

@@ -111,6 +111,7 @@ type Usage struct {
 	Messages      int         `json:"messages"`
 	Segments      int         `json:"segments"`
 	BusinessUnits []UnitUsage `json:"businessUnits"`
+	Budget        *Budget     `json:"budget,omitempty" doc:"The present month's, whatever the span, when one business unit is meant and has one."`
 	Items         []SMS       `json:"items"`
 	NextCursor    string      `json:"nextCursor,omitempty"`
 }
@@ -127,7 +128,11 @@ func (l *Ledger) Usage(ctx context.Context, who access.Principal, q UsageQuery, 
 	for _, unit := range totals {
 		usage.Messages, usage.Segments = usage.Messages+unit.Messages, usage.Segments+unit.Segments
 	}
-	return usage, cmp.Or(listErr, err)
+	unit, unitErr := l.People.Unit(ctx, span.BusinessUnit)
+	if err = cmp.Or(listErr, err, unitErr); err == nil {
+		usage.Budget, err = budgetOf(ctx, l.Store, unit)
+	}
+	return usage, err
 }
 
 // Sheet returns what writes every row of a span as CSV.

@@ -71,6 +71,16 @@ const (
 	ReasonConflict           = "VERSION_CONFLICT"
 	ReasonErased             = "ERASED"
 	ReasonOperator           = "BY_OPERATOR"
+	ReasonFailover           = "FAILING_OVER"
+	ReasonRateLimited        = "RATE_LIMITED"
+	ReasonOverBudget         = "SMS_BUDGET_SPENT"
+	ReasonQuietHours         = "QUIET_HOURS"
+	ReasonExpired            = "EXPIRED"
+	ReasonThrottled          = "THROTTLED"
+	ReasonAwaitsDigest       = "AWAITING_DIGEST"
+	ReasonDigested           = "DIGESTED"
+	ReasonAwaitsEscalation   = "AWAITING_ESCALATION"
+	ReasonRead               = "ALREADY_READ"
 )
 
 // ReasonOf names stored content that cannot be used. For any other error, which may pass, it returns "".
@@ -146,6 +156,11 @@ type State struct {
 	// Deferrals counts the provider's refusals for now, the first of which came at DeferredAt.
 	Deferrals  int       `json:"-"`
 	DeferredAt time.Time `json:"-"`
+}
+
+// isBackingOff reports whether a provider's refusal still stands. Any other wait is for the gates to judge.
+func (s *State) isBackingOff(now time.Time) bool {
+	return s.Reason == ReasonDeferred && s.DueAt.After(now)
 }
 
 // Attempt is one claim and what came of it.

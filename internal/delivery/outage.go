@@ -9,7 +9,8 @@ import (
 )
 
 const (
-	outagePrefix = "provider:"
+	// providerPrefix begins the condition of messages that wait for an outage to end, or for a turn.
+	providerPrefix = "provider:"
 	// longestProbePause bounds how late the end of an outage is noticed.
 	longestProbePause = 8 * time.Second
 	// So many unknown outcomes in a row are an outage. A probe may then cost a message its certainty, so probes become rarer.
@@ -21,7 +22,7 @@ const (
 
 // outageVerdict leaves out the cause, which may name a host or another business unit's address.
 func (s *station) outageVerdict() Verdict {
-	return Verdict{Reason: ReasonProviderDown, Detail: s.route.Name + " is unavailable; the log and /v1/providers say why", WaitsFor: outagePrefix + s.route.Name}
+	return Verdict{Reason: ReasonProviderDown, Detail: s.route.Name + " is unavailable; the log and /v1/providers say why", WaitsFor: providerPrefix + s.route.Name}
 }
 
 // reportOutage holds all of the provider's messages, and returns the verdict that they get.
@@ -114,10 +115,10 @@ func (s *station) signal() {
 
 // superviseOutages lets one waiting chunk try now and then, and wakes them all once one gets through.
 func (s *station) superviseOutages() {
-	wake := func(limit int) {
-		if err := s.distributor.Ready.Wake(s.ctx, outagePrefix+s.route.Name, limit); err != nil && s.ctx.Err() == nil {
-			s.distributor.Log.Warn("waiting messages could not be woken; they wake by themselves", "error", err)
-		}
+	condition := providerPrefix + s.route.Name
+	all := condition
+	if s.distributor.Routes.first(func(r *Route) bool { return r.Failover == s.route.Name }) != nil {
+		all = "" // messages that wait for another provider may now come here
 	}
 	for probes := 0; s.ctx.Err() == nil; {
 		var probe <-chan time.Time
@@ -128,13 +129,13 @@ func (s *station) superviseOutages() {
 		case <-s.ctx.Done():
 		case <-probe:
 			s.mu.Lock()
-			s.closed = false
+			s.closed, s.wantsProbe = false, true
 			s.mu.Unlock()
 			probes++
-			wake(1)
+			s.wake(condition, 1)
 		case <-s.changed:
 			if probes = 0; s.health().Available {
-				wake(math.MaxInt32)
+				s.wake(all, math.MaxInt32)
 			}
 		}
 	}
@@ -158,6 +159,7 @@ func (s *station) health() Health {
 	defer s.mu.Unlock()
 	return Health{
 		Name: s.route.Name, Kind: s.route.Kind, Channels: s.route.Channels, BusinessUnits: s.route.BusinessUnits,
+		RateLimit: s.route.RateLimit, Failover: s.route.Failover,
 		Available: s.downSince.IsZero(), DownSince: s.downSince, Detail: s.outage,
 	}
 }

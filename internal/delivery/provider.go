@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/tidings/tidings/internal/allowance"
 	"github.com/tidings/tidings/internal/catalog"
 	"github.com/tidings/tidings/internal/consent"
 	"github.com/tidings/tidings/internal/content"
@@ -45,6 +46,8 @@ type Outgoing struct {
 	Files          []File
 	// Segments is our count of an SMS.
 	Segments int
+	// ExpiresAt is when it becomes stale, if it does.
+	ExpiresAt time.Time
 }
 
 // File is an attachment with its bytes.
@@ -69,6 +72,9 @@ const (
 	Unknown Outcome = "unknown"
 )
 
+// isRefusal reports whether it is sure that nothing went.
+func (o Outcome) isRefusal() bool { return o == Deferred || o == Rejected || o == Unavailable }
+
 // Result is a provider's answer. Its Detail holds no secret.
 type Result struct {
 	Outcome           Outcome
@@ -83,6 +89,8 @@ type Result struct {
 	// Suppress marks a rejection that is about the address.
 	Suppress consent.Reason
 	Bill     Bill
+	// failsOver marks a refusal after which another provider is to be tried at once.
+	failsOver bool
 }
 
 // Route is a provider with the messages that it serves.
@@ -96,6 +104,10 @@ type Route struct {
 	From        mail.Address
 	Concurrency int
 	Provider    Provider
+	// RateLimit bounds the calls of all processes together. It may be nil.
+	RateLimit *allowance.Rate
+	// Failover names the provider that takes what this one cannot. It leads in no circle.
+	Failover string
 }
 
 func (r *Route) serves(unit string, channel catalog.Channel) bool {
@@ -121,6 +133,16 @@ func (all Routes) Named(name string) *Route {
 
 func (all Routes) serving(unit string, channel catalog.Channel) *Route {
 	return all.first(func(r *Route) bool { return r.serves(unit, channel) })
+}
+
+// chain returns the provider that serves a business unit on a channel, and then those that stand in for it.
+func (all Routes) chain(unit string, channel catalog.Channel) (chain Routes) {
+	for r := all.serving(unit, channel); r != nil; r = all.Named(r.Failover) {
+		if r.serves(unit, channel) {
+			chain = append(chain, r)
+		}
+	}
+	return chain
 }
 
 func (all Routes) first(matches func(*Route) bool) *Route {

@@ -33,8 +33,8 @@ func (g RestoreGate) Check(ctx context.Context, candidates []*Candidate) error {
 		return err
 	}
 	for _, c := range candidates {
-		// A dry run's messages are not stored, and an in-app one is ensured.
-		if c.ETag != "" && c.Channel != catalog.InApp && c.Plan != nil && c.Plan.DueAt.Before(restored) && !c.isClearedSince(restored) {
+		// An in-app message is ensured, and so never repeats.
+		if !c.Rehearsal && c.Channel != catalog.InApp && c.Composer != nil && c.Composer.Plan.DueAt.Before(restored) && !c.isClearedSince(restored) {
 			c.Verdict = Verdict{Reason: ReasonRestored, RestoredAt: restored}
 		}
 	}

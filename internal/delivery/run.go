@@ -1,6 +1,7 @@
 package delivery
 
 import (
+	"cmp"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -39,8 +40,6 @@ type job struct {
 	due bool
 	// revision is the one under which the gates were asked.
 	revision int64
-	// failure is why the message can never be sent.
-	failure Verdict
 }
 
 // start shares the jobs that may go among their stations, and returns those that need none.
@@ -51,9 +50,9 @@ func (r *run) start(stations []*station) (inApp []*job) {
 		switch {
 		case !j.due || j.Verdict != Verdict{}:
 		case r.unusable != nil:
-			j.failure = Verdict{Reason: ReasonOf(r.unusable), Detail: r.unusable.Error()}
-		case r.composer == nil || j.Position >= len(r.composer.Targets) || r.composer.Targets[j.Position].Erased:
-			j.failure = Verdict{Reason: ReasonContentMissing, Detail: "the frozen plan is missing or was erased"}
+			j.Verdict = Verdict{End: Failed, Reason: ReasonOf(r.unusable), Detail: r.unusable.Error()}
+		case j.Composer == nil:
+			j.Verdict = Verdict{End: Failed, Reason: ReasonContentMissing, Detail: "the frozen plan is missing or was erased"}
 		default:
 			shares[j.Route] = append(shares[j.Route], j)
 			r.open.Add(1)
@@ -85,17 +84,13 @@ func (j *job) abandon(err error) {
 
 // conclusion returns what remains to be recorded about a job, or nil.
 func (j *job) conclusion() transition {
-	switch {
-	case j.failure.Reason != "":
-		return end(Failed, j.failure.Reason, j.failure.Detail)
-	case j.Verdict.WaitsFor != "":
-		return explain(j.Verdict.Reason, j.Verdict.Detail)
-	case !j.Verdict.RestoredAt.IsZero():
-		return doubt(j.Verdict.RestoredAt)
-	case j.Verdict.Cancel:
-		return end(Cancelled, j.Verdict.Reason, j.Verdict.Detail)
-	case j.Verdict.Reason != "":
-		return end(Skipped, j.Verdict.Reason, j.Verdict.Detail)
+	switch v := j.Verdict; {
+	case v.WaitsFor != "":
+		return explain(v.Reason, v.Detail, v.Until)
+	case !v.RestoredAt.IsZero():
+		return doubt(v.RestoredAt)
+	case v.Reason != "":
+		return end(cmp.Or(v.End, Skipped), v.Reason, v.Detail)
 	}
 	return nil
 }
@@ -108,22 +103,32 @@ func (r *run) outcome() work.Outcome {
 		if !j.Status.Pending() {
 			continue
 		}
-		if condition := j.Verdict.WaitsFor; condition != "" {
-			// An outage comes first, since its end wakes only the chunks that name it.
-			if o.WaitsFor == "" || strings.HasPrefix(condition, outagePrefix) {
-				o.WaitsFor = condition
+		o.At = work.Earlier(o.At, j.nextLook(now))
+		switch condition := j.Verdict.WaitsFor; {
+		case condition == "":
+		case j.Verdict.Until.After(now):
+			if o.WaitsFor == "" {
+				o.WaitsFor, o.Patient = condition, true
 			}
-			continue
-		}
-		at := j.DueAt
-		if at.IsZero() {
-			at = now
-		} else if j.Status == Sending && at.Sub(now) > claimPoll {
-			at = now.Add(claimPoll)
-		}
-		if o.At.IsZero() || at.Before(o.At) {
-			o.At = at
+		case o.WaitsFor == "" || o.Patient || strings.HasPrefix(condition, providerPrefix):
+			// A provider comes first, since it wakes only the chunks that name it.
+			o.WaitsFor, o.Patient = condition, false
 		}
 	}
 	return o
+}
+
+// nextLook is zero for a job that waits with no known end.
+func (j *job) nextLook(now time.Time) time.Time {
+	switch {
+	case j.Verdict.Until.After(now):
+		return work.Earlier(j.Verdict.Until, j.recheckAt)
+	case j.Verdict.WaitsFor != "":
+		return j.recheckAt
+	case j.Status == Sending:
+		return work.Earlier(j.DueAt, now.Add(claimPoll))
+	case j.isBackingOff(now):
+		return j.DueAt
+	}
+	return now
 }

@@ -35,8 +35,7 @@ type sender struct {
 
 func (s *sender) work() {
 	for {
-		if j := s.take(); j != nil {
-			s.send(j)
+		if s.sendNext() {
 			continue
 		}
 		s.recordResult()
@@ -47,7 +46,25 @@ func (s *sender) work() {
 	}
 }
 
-func (s *sender) send(j *job) {
+// sendNext reports false when there is no job that may go.
+func (s *sender) sendNext() bool {
+	var j *job
+	var t *turn
+	if s.route.RateLimit == nil {
+		j = s.take()
+	} else {
+		s.recordResult() // the wait may be long
+		if j, t = s.takePaced(); j != nil {
+			defer t.end()
+		}
+	}
+	if j != nil {
+		s.send(j, t)
+	}
+	return j != nil
+}
+
+func (s *sender) send(j *job, t *turn) {
 	if s.session != nil && !s.session.Usable() {
 		s.disconnect()
 	}
@@ -60,7 +77,11 @@ func (s *sender) send(j *job) {
 		}
 		err = cmp.Or(s.ctx.Err(), s.distributor.askAgain(s.ctx, []*job{j}))
 	}
-	if err != nil || outgoing == nil || j.Verdict != (Verdict{}) {
+	var refund func(context.Context)
+	if err == nil && j.Verdict.Reason == "" && j.Channel == catalog.SMS {
+		refund, err = s.distributor.Budgets.spend(s.ctx, &j.Candidate)
+	}
+	if err != nil || j.Verdict.Reason != "" {
 		s.recordResult()
 		if err != nil {
 			j.abandon(err)
@@ -69,20 +90,33 @@ func (s *sender) send(j *job) {
 		}
 		return
 	}
+	if outcome := s.claimAndCall(j, t, outgoing); refund != nil && outcome.isRefusal() {
+		refund(s.lasting)
+	}
+}
 
+// claimAndCall returns no outcome when the claim was lost.
+func (s *sender) claimAndCall(j *job, t *turn, outgoing *Outgoing) Outcome {
 	attempt := Attempt{Claim: key.New(), Provider: s.route.Name, From: outgoing.From.Address, Segments: outgoing.Segments}
 	claim := &step{message: j.Message, apply: s.distributor.Policy.claim(attempt)}
 	if err := s.record(claim); err != nil {
 		j.abandon(err)
-		return
+		return ""
 	}
 	if !claim.applied {
 		j.done()
-		return
+		return ""
+	}
+	if !t.begin() {
+		lapsed := Result{Outcome: Unavailable, Detail: "its turn under the rate limit ran out before the call, which was not made"}
+		s.answered, s.result = j, &step{message: j.Message, apply: s.distributor.Policy.settle(attempt.Claim, lapsed)}
+		return lapsed.Outcome
 	}
 	_, domain, _ := strings.Cut(cmp.Or(j.Attempts[0].From, attempt.From), "@")
 	outgoing.Claim, outgoing.MessageID = attempt.Claim, j.ID+"@"+domain
-	s.takeResult(j, attempt, s.call(j, attempt.Claim, outgoing))
+	result := s.call(j, attempt.Claim, outgoing)
+	s.takeResult(j, attempt, result)
+	return result.Outcome
 }
 
 // admit waits until the provider may be called, and connects. If it cannot, it gives the job away.
@@ -119,6 +153,7 @@ func (s *sender) takeResult(j *job, attempt Attempt, result Result) {
 	} else {
 		s.reportAnswer(result)
 	}
+	result.failsOver = s.distributor.failsOver(j, result)
 	err := s.persist(func(ctx context.Context, _ bool) error {
 		return s.distributor.Tracker.noteResult(ctx, j.Message, attempt, result)
 	})
@@ -131,11 +166,11 @@ func (s *sender) takeResult(j *job, attempt Attempt, result Result) {
 
 // prepare renders the job's message. It returns nil, with the cause on the job, when it cannot go.
 func (s *sender) prepare(j *job) (*Outgoing, error) {
-	composer := j.run.composer
+	composer := j.Composer
 	out := &Outgoing{
 		ID: j.ID, BusinessUnit: j.BusinessUnit, Channel: j.Channel, From: s.route.From,
-		Required: j.Required, Sensitive: j.Sensitive,
-		To: mail.Address{Name: composer.Targets[j.Position].Name, Address: j.Address},
+		Required: j.Required, Sensitive: j.Sensitive, ExpiresAt: composer.Plan.ExpiresAt,
+		To: mail.Address{Name: j.Target.Name, Address: j.Address},
 	}
 	rendered, err := composer.Render(j.Position, j.Channel)
 	if out.Output, out.UnsubscribeURL = rendered.Output, rendered.UnsubscribeURL; rendered.SMS != nil {
@@ -147,13 +182,11 @@ func (s *sender) prepare(j *job) (*Outgoing, error) {
 	if err == nil && j.Channel == catalog.Email {
 		err = s.chooseSender(out)
 	}
-	if failure, ok := errors.AsType[*render.Failure](err); ok {
-		j.failure = Verdict{Reason: string(failure.Kind), Detail: failure.Message}
-		return nil, nil //nolint:nilnil // the cause is on the job
-	}
-	switch {
+	switch _, unrenderable := errors.AsType[*render.Failure](err); {
+	case unrenderable:
+		j.Verdict = FailureOf(err)
 	case errors.Is(err, content.ErrMissing):
-		j.failure = Verdict{Reason: ReasonContentMissing, Detail: err.Error()}
+		j.Verdict = Verdict{End: Failed, Reason: ReasonContentMissing, Detail: err.Error()}
 	case err != nil:
 		return nil, err
 	case j.Channel == catalog.Email && out.From.Address == "":
@@ -216,27 +249,36 @@ func (s *sender) disconnect() {
 
 // call sends, and renews the claim for as long as that takes.
 func (s *sender) call(j *job, claim string, outgoing *Outgoing) Result {
-	policy, answered, stopped := s.distributor.Policy, make(chan struct{}), make(chan struct{})
-	renewal := time.AfterFunc(policy.ClaimLease/3, func() {
+	policy := s.distributor.Policy
+	defer every(policy.ClaimLease/3, func() {
+		renew := &step{message: j.Message, apply: policy.renew(claim)}
+		if err := commit(s.lasting, s.distributor.Store, true, renew); err != nil {
+			s.distributor.Log.Warn("a claim could not be renewed", "message", outgoing.ID, "error", err)
+		}
+	})()
+	return s.watchedSend(j, outgoing)
+}
+
+// every calls a function after each pause. It starts no goroutine before the first, and stop waits for a call under way.
+func every(pause time.Duration, do func()) (stop func()) {
+	stopping, stopped := make(chan struct{}), make(chan struct{})
+	first := time.AfterFunc(pause, func() {
 		defer close(stopped)
 		for {
-			renew := &step{message: j.Message, apply: policy.renew(claim)}
-			if err := commit(s.lasting, s.distributor.Store, true, renew); err != nil {
-				s.distributor.Log.Warn("a claim could not be renewed", "message", outgoing.ID, "error", err)
-			}
+			do()
 			select {
-			case <-answered:
+			case <-stopping:
 				return
-			case <-time.After(policy.ClaimLease / 3):
+			case <-time.After(pause):
 			}
 		}
 	})
-	result := s.watchedSend(j, outgoing)
-	if !renewal.Stop() {
-		close(answered)
-		<-stopped
+	return func() {
+		if !first.Stop() {
+			close(stopping)
+			<-stopped
+		}
 	}
-	return result
 }
 
 // recordResult stores the last result now, since no claim is about to follow.

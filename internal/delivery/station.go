@@ -19,8 +19,10 @@ type station struct {
 	distributor *Distributor
 	route       *Route
 	background  *sync.WaitGroup
-	changed     chan struct{} // an outage began or ended
-	trial       sync.Mutex    // held during a call in an outage
+	changed     chan struct{}  // an outage began or ended
+	trial       sync.Mutex     // held during a call in an outage
+	pace        sync.Mutex     // held while waiting for a turn
+	limited     chan time.Time // when the rate limit may next have room
 
 	mu sync.Mutex
 	// lanes hold each run's share of jobs. Shares take turns, so a large one delays no other.
@@ -32,6 +34,7 @@ type station struct {
 	outage    string
 	// closed turns jobs away. During an outage it is lifted now and then to let some try.
 	closed         bool
+	wantsProbe     bool
 	unknowns       int // in a row
 	throttledUntil time.Time
 	// probation is how many more messages must be accepted, and not failed afterwards, for an outage to end.
@@ -42,7 +45,7 @@ type station struct {
 }
 
 func newStation(ctx context.Context, d *Distributor, route *Route, background *sync.WaitGroup) *station {
-	return &station{ctx: ctx, lasting: context.WithoutCancel(ctx), distributor: d, route: route, background: background, changed: make(chan struct{}, 1)}
+	return &station{ctx: ctx, lasting: context.WithoutCancel(ctx), distributor: d, route: route, background: background, changed: make(chan struct{}, 1), limited: make(chan time.Time, 1)}
 }
 
 func (s *station) push(lane work.Lane, share []*job) {
@@ -123,16 +126,41 @@ func (s *station) hasJobs() bool {
 	return slices.ContainsFunc(s.lanes[:], func(shares [][]*job) bool { return len(shares) > 0 })
 }
 
+func (s *station) isBusy() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.hasJobs()
+}
+
+// giveBack hands every queued job to a function that must return it to its run.
+func (s *station) giveBack(release func(*job)) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.drain(release)
+}
+
 // turnAway gives back every queued job. The caller holds mu.
 func (s *station) turnAway() {
+	s.drain(func(j *job) {
+		if s.closed {
+			j.Verdict = s.outageVerdict()
+		}
+		j.done()
+	})
+}
+
+func (s *station) drain(release func(*job)) {
 	for lane, shares := range s.lanes {
 		for _, j := range slices.Concat(shares...) {
-			if s.closed {
-				j.Verdict = s.outageVerdict()
-			}
-			j.done()
+			release(j)
 		}
 		s.lanes[lane] = nil
+	}
+}
+
+func (s *station) wake(condition string, limit int) {
+	if err := s.distributor.Ready.Wake(s.ctx, condition, limit); err != nil && s.ctx.Err() == nil {
+		s.distributor.Log.Warn("waiting messages could not be woken; they wake by themselves", "error", err)
 	}
 }
 

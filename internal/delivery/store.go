@@ -190,3 +190,9 @@ func StopChunk(ctx context.Context, store Store, chunk string, status Status, re
 	}
 	return err
 }
+
+// MoveIntoDigest ends those of the messages that still wait, with the id of the digest that now stands for them as their detail.
+func MoveIntoDigest(ctx context.Context, store Store, messages []*Message, digest string) error {
+	_, err := commitAll(ctx, store, messages, digested(digest))
+	return err
+}

@@ -51,7 +51,7 @@ func suppressionOf(unit string, r Receipt) consent.Suppression {
 func (t *Tracker) unitsTexting(ctx context.Context, route *Route, number string) ([]string, error) {
 	var units []string
 	add := func(unit string) {
-		if t.Routes.serving(unit, catalog.SMS) == route && !slices.Contains(units, unit) {
+		if t.textsFor(route, unit) && !slices.Contains(units, unit) {
 			units = append(units, unit)
 		}
 	}
@@ -76,8 +76,13 @@ func (t *Tracker) unitsTexting(ctx context.Context, route *Route, number string)
 	}
 }
 
+func (t *Tracker) textsFor(route *Route, unit string) bool {
+	return slices.Contains(t.Routes.chain(unit, catalog.SMS), route)
+}
+
+// textsForAll is false once any business unit has a provider of its own.
 func (t *Tracker) textsForAll(route *Route) bool {
-	return len(route.BusinessUnits) == 0 && !slices.ContainsFunc(t.Routes, func(r *Route) bool { return r != route && slices.Contains(r.Channels, catalog.SMS) })
+	return t.textsFor(route, "") && !slices.ContainsFunc(t.Routes, func(r *Route) bool { return len(r.BusinessUnits) > 0 && slices.Contains(r.Channels, catalog.SMS) })
 }
 
 // startsOf is what a number's STARTs are stored under, in place of a message.
@@ -100,7 +105,7 @@ func (t *Tracker) restart(ctx context.Context, route *Route, number string) erro
 	}
 	var stops []string
 	for _, s := range all {
-		if s.Reason == consent.Stop && (t.textsForAll(route) || (!s.Everywhere && t.Routes.serving(s.BusinessUnit, catalog.SMS) == route)) {
+		if s.Reason == consent.Stop && (t.textsForAll(route) || (!s.Everywhere && t.textsFor(route, s.BusinessUnit))) {
 			stops = append(stops, s.ID)
 		}
 	}

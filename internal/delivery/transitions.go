@@ -35,7 +35,7 @@ func (p Policy) claim(attempt Attempt) transition {
 		if p.renew(attempt.Claim)(s, now) {
 			return true
 		}
-		if !s.Status.claimable() || s.DueAt.After(now) || s.attempt(attempt.Claim) >= 0 {
+		if !s.Status.claimable() || s.isBackingOff(now) || s.attempt(attempt.Claim) >= 0 {
 			return false
 		}
 		attempt.StartedAt = now
@@ -69,6 +69,10 @@ func (p Policy) settle(claim string, r Result) transition {
 			return s.settleLate(claim, r, now)
 		}
 		s.endAttempt(len(s.Attempts)-1, r, now)
+		if r.failsOver && s.Unknowns == 0 {
+			s.become(RetryReady, ReasonFailover, r.Detail)
+			return true
+		}
 		switch r.Outcome {
 		case Accepted:
 			s.follow(false)
@@ -165,15 +169,22 @@ func end(status Status, reason, detail string) transition {
 }
 
 // explain says why a message waits. Time spent waiting does not count toward giving up.
-func explain(reason, detail string) transition {
+func explain(reason, detail string, until time.Time) transition {
 	detail = problem.Excerpt(detail, maxDetailBytes)
 	return func(s *State, _ time.Time) bool {
-		if !s.Status.claimable() || (s.Reason == reason && s.Detail == detail) {
+		if !s.Status.claimable() || (s.Reason == reason && s.Detail == detail && s.DueAt.Equal(until)) {
 			return false
 		}
-		s.Reason, s.Detail = reason, detail
+		s.Reason, s.Detail, s.DueAt = reason, detail, until
 		s.Deferrals, s.DeferredAt = 0, time.Time{}
 		return true
+	}
+}
+
+// digested ends a message that has never been tried, as an item of a digest.
+func digested(digest string) transition {
+	return func(s *State, now time.Time) bool {
+		return s.Status == Created && end(Skipped, ReasonDigested, digest)(s, now)
 	}
 }
 

@@ -77,14 +77,14 @@ func TestOnlyCreatedAndRetryReadyCanBeClaimedOrEnded(t *testing.T) {
 	for _, status := range []Status{Sent, Delivered, Opened, Bounced, Failed, Uncertain, Skipped, Cancelled} {
 		m := newMachine(t)
 		m.Status = status
-		for _, apply := range []transition{claimAs("a"), end(Cancelled, "", ""), explain(ReasonHeld, ""), check(true), settleAs("a", Rejected)} {
+		for _, apply := range []transition{claimAs("a"), end(Cancelled, "", ""), explain(ReasonHeld, "", time.Time{}), check(true), settleAs("a", Rejected)} {
 			m.ignores(apply)
 		}
 	}
 	for _, status := range []Status{Created, RetryReady} {
 		m := newMachine(t)
 		m.Status = status
-		m.applies(explain(ReasonHeld, ""), status, ReasonHeld)
+		m.applies(explain(ReasonHeld, "", time.Time{}), status, ReasonHeld)
 		waiting := *m
 		waiting.applies(end(Skipped, ReasonInactive, ""), Skipped, ReasonInactive)
 		m.claims("a")

@@ -6,6 +6,7 @@ businessUnits:
     locale: en
     region: US
     contactEmail: portland@sunnydays.example
+    smsBudget: 5000
     sites:
       - {id: maple-street, name: Maple Street Centre, contactEmail: maple@sunnydays.example}
       - {id: riverside, name: Riverside Centre, contactEmail: riverside@sunnydays.example}
@@ -27,6 +28,7 @@ businessUnits:
     locale: vi
     region: VN
     contactEmail: saigon@sunnydays.example
+    quietHours: {from: "21:00", to: "06:30", channels: [sms, push]}
     sites:
       - {id: thao-dien, name: Cơ sở Thảo Điền, contactEmail: thaodien@sunnydays.example}
     settings:

@@ -60,6 +60,8 @@ type Directory struct {
 	store Store
 	// LoginsChanged, if it is set, is told of logins that gained or lost a recipient or a business unit.
 	LoginsChanged func(logins []string)
+	// LimitsChanged, if it is set, is told of a business unit that has another zone, other quiet hours or another budget.
+	LimitsChanged func(ctx context.Context, unit string) error
 }
 
 // New returns the directory kept in store.

@@ -23,12 +23,13 @@ type Member struct {
 	Ref                                  Ref
 	Name, Email, Phone, Locale, TimeZone string
 	Active                               bool
+	QuietHours                           *QuietHours
 	Attributes                           json.RawMessage
 }
 
 // Member returns that part of a recipient.
 func (r *Recipient) Member() *Member {
-	m := &Member{Ref: r.Ref(), Name: r.Name, Email: r.Email, Phone: r.Phone, Locale: r.Locale, TimeZone: r.TimeZone, Active: r.Active}
+	m := &Member{Ref: r.Ref(), Name: r.Name, Email: r.Email, Phone: r.Phone, Locale: r.Locale, TimeZone: r.TimeZone, Active: r.Active, QuietHours: r.QuietHours}
 	if len(r.Attributes) > 0 {
 		m.Attributes, _ = json.Marshal(r.Attributes) // decoded input always encodes
 	}

@@ -69,6 +69,7 @@ type Recipient struct {
 	Sites         []string     `json:"sites,omitempty" format:"id" maxItems:"1000"`
 	Locale        string       `json:"locale,omitempty"`
 	TimeZone      string       `json:"timeZone,omitempty"`
+	QuietHours    *QuietHours  `json:"quietHours,omitempty" doc:"In place of the business unit's."`
 	Attributes    input.Object `json:"attributes,omitempty" maxBytes:"32768"`
 	Active        bool         `json:"active" required:"false" default:"true"`
 	Links         []Ref        `json:"links,omitempty" maxItems:"50" doc:"Those responsible for this recipient, such as a child's parents."`

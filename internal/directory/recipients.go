@@ -83,6 +83,7 @@ func (r *Recipient) Normalise(region string) error {
 		normalise("phone", &r.Phone, func(text string) (string, error) { return address.Phone(text, region) }),
 		normalise("locale", &r.Locale, Locale),
 		normalise("timeZone", &r.TimeZone, zoneName),
+		r.QuietHours.check(),
 	)
 }
 

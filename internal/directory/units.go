@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"reflect"
 	"sync"
 	"time"
 	_ "time/tzdata" // zones must not depend on the machine
@@ -25,6 +26,9 @@ type Unit struct {
 	Region       string `json:"region,omitempty" doc:"The country of phone numbers without a country code, such as US."`
 	From         string `json:"from,omitempty" maxLength:"400" doc:"The sender of its email, in place of the provider's."`
 	ContactEmail string `json:"contactEmail,omitempty"`
+
+	QuietHours *QuietHours `json:"quietHours,omitempty"`
+	SMSBudget  *int        `json:"smsBudget,omitempty" minimum:"0" maximum:"1000000000" doc:"The SMS segments of a calendar month. Only the installation changes it."`
 }
 
 // Site is one place of a business unit.
@@ -46,12 +50,27 @@ func (d *Directory) PutUnit(ctx context.Context, who access.Principal, u Unit) (
 		normalise("region", &u.Region, address.Region),
 		normalise("from", &u.From, checkedSender),
 		normalise("contactEmail", &u.ContactEmail, address.Email),
+		u.QuietHours.check(),
 	)
-	if err != nil {
+	stored, readErr := d.store.Unit(ctx, u.ID)
+	if err = cmp.Or(err, readErr); err != nil {
 		return u, err
 	}
-	return u, d.store.PutUnit(ctx, u)
+	before := cmp.Or(stored, &Unit{})
+	if !who.IsInstallation() {
+		if u.SMSBudget != nil && !reflect.DeepEqual(u.SMSBudget, before.SMSBudget) {
+			return u, who.RequireInstallation("change an SMS budget")
+		}
+		u.SMSBudget = before.SMSBudget
+	}
+	if err = d.store.PutUnit(ctx, u); err != nil || stored == nil || d.LimitsChanged == nil || reflect.DeepEqual(before.limits(), u.limits()) {
+		return u, err
+	}
+	return u, d.LimitsChanged(ctx, u.ID)
 }
+
+// limits returns what decides how long its messages wait.
+func (u *Unit) limits() []any { return []any{u.TimeZone, u.QuietHours, u.SMSBudget} }
 
 // Unit returns a business unit that the caller may see.
 func (d *Directory) Unit(ctx context.Context, who access.Principal, id string) (Unit, error) {

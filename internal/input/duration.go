@@ -35,3 +35,17 @@ func (d Duration) MarshalText() ([]byte, error) {
 	}
 	return []byte(strings.NewReplacer("h0m0s", "h", "m0s", "m").Replace(time.Duration(d).String())), nil
 }
+
+// String gives the written form.
+func (d Duration) String() string {
+	text, _ := d.MarshalText()
+	return string(text)
+}
+
+// CheckWithin refuses a duration outside two bounds.
+func (d Duration) CheckWithin(field string, shortest, longest time.Duration) error {
+	if time.Duration(d) < shortest || time.Duration(d) > longest {
+		return problem.Invalid(field, "must be from %s to %s", Duration(shortest), Duration(longest))
+	}
+	return nil
+}

@@ -18,6 +18,7 @@ const (
 	CauseEvent     = "event"
 	CauseReminder  = "reminder"
 	CauseReportRun = "report-run"
+	CauseDigest    = "digest"
 )
 
 // Derived is a notification that an event, a reminder or a report run makes.

@@ -1,8 +1,10 @@
 package notify
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"time"
 
 	"github.com/tidings/tidings/internal/access"
 	"github.com/tidings/tidings/internal/catalog"
@@ -39,6 +41,7 @@ type Forecast struct {
 	Status    string            `json:"status" enum:"ready,waiting,skipped,failed"`
 	Reason    string            `json:"reason,omitempty"`
 	Detail    string            `json:"detail,omitempty"`
+	DueAt     time.Time         `json:"dueAt,omitzero" doc:"When its wait would end, if that is known."`
 	Provider  string            `json:"provider,omitempty"`
 	Template  string            `json:"template"`
 	Locale    string            `json:"locale"`
@@ -56,7 +59,7 @@ func (p *Pipeline) DryRun(ctx context.Context, who access.Principal, request *Re
 
 // DryRunDerived is DryRun for the request of an event, after which its entity would have a state.
 func (p *Pipeline) DryRunDerived(ctx context.Context, r *Request, state input.Object) (DryRun, error) {
-	return p.rehearse(ctx, &Notification{ID: key.New(), BusinessUnit: r.BusinessUnit, Type: r.Type, Request: r}, false, state)
+	return p.rehearse(ctx, &Notification{ID: key.New(), BusinessUnit: r.BusinessUnit, Type: r.Type, CreatedAt: time.Now(), Request: r}, false, state)
 }
 
 func (p *Pipeline) rehearse(ctx context.Context, n *Notification, direct bool, state input.Object) (DryRun, error) {
@@ -108,10 +111,10 @@ func (p *Pipeline) Forecasts(ctx context.Context, composer *content.Composer) ([
 func forecastOf(composer *content.Composer, c *delivery.Candidate) Forecast {
 	f := Forecast{
 		Recipient: c.Recipient, Source: c.Source, Channel: c.Channel, Address: c.Address, Template: c.Template, Locale: c.Locale,
-		Status: "ready", Reason: c.Verdict.Reason, Detail: c.Verdict.Detail,
+		Status: "ready", Reason: c.Verdict.Reason, Detail: c.Verdict.Detail, DueAt: c.Verdict.Until,
 	}
 	if f.Reason != "" && c.Verdict.WaitsFor == "" {
-		f.Status = string(delivery.Skipped)
+		f.Status = string(cmp.Or(c.Verdict.End, delivery.Skipped))
 		return f
 	}
 	output, err := composer.Render(c.Position, c.Channel)

@@ -177,11 +177,11 @@ func (p *Pipeline) store(ctx context.Context, n *Notification, files map[string]
 	return n, nil
 }
 
-// SendChunk makes a notification of a chunk that another producer has planned.
-func (p *Pipeline) SendChunk(ctx context.Context, c *content.Composer, source content.Source) (Summary, error) {
+// SendChunk makes a notification of a chunk that another producer has planned, about the source of its targets.
+func (p *Pipeline) SendChunk(ctx context.Context, c *content.Composer, lane work.Lane, cause content.Source) (Summary, error) {
 	n := &Notification{
-		ID: c.Plan.Notification, BusinessUnit: c.Plan.Unit.ID, Source: source, Lane: work.LaneFor(len(c.Targets)), CreatedAt: c.Plan.FrozenAt,
-		Progress: Progress{Phase: Planned, Chunks: 1, Messages: len(c.Targets) * len(c.Kit.Type.Channels.List())},
+		ID: c.Plan.Notification, BusinessUnit: c.Plan.Unit.ID, Type: c.Plan.Templates.Type, Source: c.Targets[0].Source, Cause: cause, Lane: lane, CreatedAt: c.Plan.FrozenAt,
+		Progress: Progress{Phase: Planned, Chunks: 1, Messages: len(c.Targets) * len(c.Channels())},
 	}
 	if _, err := p.Content.Freeze(ctx, []*content.Chunk{c.Chunk}); err != nil {
 		return Summary{}, err

@@ -15,7 +15,7 @@ import (
 // Generate is the work.Handler that turns chunks into messages.
 func (p *Pipeline) Generate(ctx context.Context, items []work.Item, report func(work.Item, work.Outcome)) error {
 	started := time.Now()
-	chunks, err := p.Content.Chunks(ctx, subjects(items))
+	chunks, err := p.Content.Chunks(ctx, work.Subjects(items))
 	if err != nil {
 		return err
 	}

@@ -12,7 +12,7 @@ import (
 
 // MessagesOf reads nothing but the chunk and the versions that it pins, so every retry gives the same messages.
 func MessagesOf(c *content.Composer) []*delivery.Message {
-	channels, chunk, now := c.Kit.Type.Channels.List(), c.ID(), delivery.Now()
+	channels, chunk, now := c.Channels(), c.ID(), delivery.Now()
 	origin := delivery.OriginOf(chunk)
 	messages := make([]*delivery.Message, 0, len(c.Targets)*len(channels))
 	for position := range c.Targets {

@@ -16,10 +16,11 @@ type Phase string
 
 // The phases.
 const (
-	Accepted Phase = "accepted"
-	Planned  Phase = "planned"
-	Skipped  Phase = "skipped"
-	Failed   Phase = "failed"
+	Accepted  Phase = "accepted"
+	Planned   Phase = "planned"
+	Skipped   Phase = "skipped"
+	Failed    Phase = "failed"
+	Cancelled Phase = "cancelled"
 )
 
 // Reasons why a whole notification is skipped.
@@ -74,7 +75,7 @@ type Store interface {
 	Get(ctx context.Context, ids []string) (map[string]*Notification, error)
 	// Move changes the notifications that are in the phase expected, and drops their requests.
 	Move(ctx context.Context, moves []Move) (moved []bool, err error)
-	// Unsent lists those that are Skipped or Failed, the newest first.
+	// Unsent lists those that are Skipped, Failed or Cancelled, the newest first.
 	Unsent(ctx context.Context, f UnsentFilter, p page.Request) (page.Of[*Notification], error)
 	// Unplanned returns up to limit notifications still Accepted that were created from one time until before another, oldest first.
 	Unplanned(ctx context.Context, from, until time.Time, limit int) ([]*Notification, error)

@@ -16,6 +16,8 @@ import (
 type Pipeline struct {
 	Store    Store
 	Messages delivery.Store
+	// Operator cancels messages.
+	Operator *delivery.Messages
 	Content  *content.Store
 	Catalog  *catalog.Catalog
 	People   directory.Store
@@ -26,12 +28,4 @@ type Pipeline struct {
 	Rollout  Rollout
 	Tracer   *tracing.Tracer
 	Log      *slog.Logger
-}
-
-func subjects(items []work.Item) []string {
-	ids := make([]string, len(items))
-	for i, item := range items {
-		ids[i] = item.Subject
-	}
-	return ids
 }

@@ -34,6 +34,7 @@ type Request struct {
 	Data         input.Object   `json:"data,omitempty" maxBytes:"1048576"`
 	Attachments  []Upload       `json:"attachments,omitempty" maxItems:"100"`
 	SendAt       time.Time      `json:"sendAt,omitzero"`
+	ExpiresAt    time.Time      `json:"expiresAt,omitzero" doc:"A message that has not gone by then is skipped. It stands in for the type's expiresAfter."`
 
 	// A derived one says when its cause happened, which entity that is about, and what a reminder's texts see of it.
 	At       time.Time      `json:"at,omitzero" hidden:"true"`
@@ -98,6 +99,9 @@ func (r *Request) allAttachments() []content.Attachment {
 
 // unpack checks what needs no catalog, and moves the attachments' bytes out of the request, by digest.
 func (r *Request) unpack() (map[string][]byte, error) {
+	if !r.ExpiresAt.IsZero() && !r.ExpiresAt.After(r.SendAt) {
+		return nil, problem.Invalid("expiresAt", "must be after sendAt")
+	}
 	files := map[string][]byte{}
 	shared, err := UnpackUploads(r.Attachments, 0, files)
 	if err = cmp.Or(checkSource(r.Source), err); err != nil {

@@ -48,6 +48,11 @@ func (p *Pipeline) Schedule(ctx context.Context, items []work.Item, report func(
 		case n == nil && item.Repeats < recordPatience: // its record may still be on its way
 		case n == nil || n.Phase == Skipped:
 			report(item, work.Outcome{})
+		case n.Phase == Cancelled && n.Chunks == 0:
+			if err := p.discardPlan(ctx, n.ID); err != nil {
+				return err
+			}
+			report(item, work.Outcome{})
 		case n.Phase == Accepted: // it is not due, or another worker moved it first and the next pass reads how
 			report(item, work.Outcome{At: later(n.SendAt, time.Now())})
 		default:
@@ -182,8 +187,12 @@ func (p *Pipeline) draftPlan(ctx context.Context, n *Notification) (*draft, erro
 	}
 	if t != nil {
 		d.plan.Sensitive, d.inApp = n.Sensitive || t.Sensitive, t.Channels.InApp != nil
-		if d.inApp {
-			d.plan.At = cmp.Or(n.Request.At, later(n.CreatedAt, n.SendAt))
+		at := cmp.Or(n.Request.At, later(n.CreatedAt, n.SendAt))
+		if d.inApp || t.Digest != nil {
+			d.plan.At = at
+		}
+		if d.plan.ExpiresAt = n.Request.ExpiresAt; d.plan.ExpiresAt.IsZero() && t.ExpiresAfter > 0 {
+			d.plan.ExpiresAt = at.Add(time.Duration(t.ExpiresAfter))
 		}
 		d.plan.Templates, err = p.Catalog.Pin(ctx, n.BusinessUnit, t)
 	}

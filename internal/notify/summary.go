@@ -12,7 +12,7 @@ import (
 	"github.com/tidings/tidings/internal/problem"
 )
 
-// The statuses of a notification, beside the phases Skipped and Failed.
+// The statuses of a notification, beside the phases Skipped, Failed and Cancelled.
 const (
 	StatusScheduled  = "scheduled"
 	StatusProcessing = "processing"
@@ -28,7 +28,7 @@ type Summary struct {
 	Type         string                  `json:"type"`
 	BusinessUnit string                  `json:"businessUnit"`
 	Source       content.Source          `json:"source,omitzero"`
-	Cause        content.Source          `json:"cause,omitzero" doc:"The event, reminder or report-run that made it."`
+	Cause        content.Source          `json:"cause,omitzero" doc:"The event, reminder, report-run or digest that made it."`
 	CreatedAt    time.Time               `json:"createdAt"`
 	SendAt       time.Time               `json:"sendAt,omitzero"`
 	Counts       map[delivery.Status]int `json:"counts" doc:"Its messages by status."`
@@ -95,7 +95,7 @@ func (n *Notification) summary(counts []delivery.Count) Summary {
 	var settled int
 	s.Counts, settled = delivery.ByStatus(counts)
 	switch {
-	case n.Phase == Skipped || n.Phase == Failed:
+	case n.Phase == Skipped || n.Phase == Failed || n.Phase == Cancelled:
 		s.Status = string(n.Phase)
 	case n.Phase == Accepted && n.SendAt.After(time.Now()):
 		s.Status = StatusScheduled

@@ -116,7 +116,7 @@ func readDate(text string, rule *catalog.ReminderPath, zone *time.Location) (dat
 	} else if wall, isWall := schedule.ParseWall(text); isWall {
 		// Many programs write a date as its midnight.
 		if date = wall.Format("2006-01-02T15:04:05"); wall.Equal(wall.Truncate(day)) {
-			at, _ := rule.TimeOfDay() // the catalog has checked it
+			at := rule.TimeOfDay().SinceMidnight()
 			date, wall = wall.Format(time.DateOnly), wall.Add(at)
 		}
 		m = moment{wall, schedule.Instant(wall, zone)}

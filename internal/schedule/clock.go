@@ -26,6 +26,18 @@ func Wall(at time.Time, zone *time.Location) time.Time {
 	return at.UTC().Add(time.Duration(offset) * time.Second)
 }
 
+// DailySpan returns the first span between two times of day that has not ended at an instant. It may run past midnight.
+func DailySpan(from, to time.Duration, at time.Time, zone *time.Location) (start, end time.Time) {
+	const day = 24 * time.Hour
+	if to < from {
+		to += day
+	}
+	for date := Wall(at, zone).Truncate(day).Add(-day); !end.After(at); date = date.Add(day) {
+		start, end = Instant(date.Add(from), zone), Instant(date.Add(to), zone)
+	}
+	return start, end
+}
+
 // ParseWall reads a date and time with no zone, or a date, which means its start.
 func ParseWall(text string) (time.Time, bool) {
 	for _, layout := range []string{time.DateOnly, "2006-01-02T15:04", "2006-01-02T15:04:05", "2006-01-02 15:04", time.DateTime} {

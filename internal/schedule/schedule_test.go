@@ -97,3 +97,23 @@ func TestAnyRuleIsRefusedOrGivesRisingTimes(t *testing.T) {
 		t.Error("too few rules were taken:", taken)
 	}
 }
+
+func TestADailySpan(t *testing.T) {
+	zone, _ := time.LoadLocation("America/New_York")
+	const hour = time.Hour
+	for _, c := range []struct {
+		from, to       time.Duration
+		at, start, end string
+	}{
+		{21 * hour, 7 * hour, "2027-01-10T08:00:00Z", "2027-01-10T02:00:00Z", "2027-01-10T12:00:00Z"},
+		{21 * hour, 7 * hour, "2027-01-10T12:00:00Z", "2027-01-11T02:00:00Z", "2027-01-11T12:00:00Z"},
+		{21 * hour, 7 * hour, "2027-03-14T05:00:00Z", "2027-03-14T02:00:00Z", "2027-03-14T11:00:00Z"}, // the night is an hour short
+		{0, 90 * time.Minute, "2027-11-07T06:15:00Z", "2027-11-08T05:00:00Z", "2027-11-08T06:30:00Z"}, // 01:15 for the second time
+		{17 * hour, 17 * hour, "2027-01-10T22:00:00Z", "2027-01-11T22:00:00Z", "2027-01-11T22:00:00Z"},
+	} {
+		at, _ := time.Parse(time.RFC3339, c.at)
+		if start, end := schedule.DailySpan(c.from, c.to, at, zone); start.Format(time.RFC3339) != c.start || end.Format(time.RFC3339) != c.end {
+			t.Errorf("%+v: got %s to %s", c, start, end)
+		}
+	}
+}

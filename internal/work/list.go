@@ -224,7 +224,7 @@ func (l *List) wanted(now, next time.Time) (map[Flow]int, time.Time) {
 	wanted := map[Flow]int{}
 	for _, flow := range slices.SortedFunc(maps.Keys(l.due), func(a, b Flow) int { return l.outIn[a] - l.outIn[b] }) {
 		if at := l.due[flow]; at.After(now) {
-			next = earlier(next, at)
+			next = Earlier(next, at)
 			continue
 		}
 		limit := limits[flow.Lane]
@@ -301,7 +301,8 @@ func (l *List) handOut(ctx context.Context, wanted map[Flow]int, now time.Time, 
 	return len(items), nil
 }
 
-func earlier(a, b time.Time) time.Time {
+// Earlier returns the first of two times, of which a zero one is none.
+func Earlier(a, b time.Time) time.Time {
 	if a.IsZero() || (!b.IsZero() && b.Before(a)) {
 		return b
 	}

@@ -133,9 +133,11 @@ func (o Outcome) applyTo(item Item) finished {
 	switch {
 	case o.Next != "":
 		item.Stage, item.NotBefore, item.Repeats = o.Next, time.Now(), 0
+	case o.Patient:
+		item.NotBefore, item.WaitsFor, item.Repeats = o.At, o.WaitsFor, 0
 	case o.WaitsFor != "":
 		// The pause starts short, which mends a wake that came just before the item was parked.
-		item.NotBefore = earlier(o.At, time.Now().Add(Backoff(time.Second, item.Repeats, longestPause)))
+		item.NotBefore = Earlier(o.At, time.Now().Add(Backoff(time.Second, item.Repeats, longestPause)))
 		item.WaitsFor = o.WaitsFor
 		item.Repeats++
 	default:

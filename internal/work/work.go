@@ -19,6 +19,7 @@ const (
 	Schedule Stage = "schedule"
 	Generate Stage = "generate"
 	Deliver  Stage = "deliver"
+	Digest   Stage = "digest"
 )
 
 // The stages of other work.
@@ -80,6 +81,15 @@ type Item struct {
 	Carried any `json:"-"`
 }
 
+// Subjects returns what the items are about.
+func Subjects(items []Item) []string {
+	ids := make([]string, len(items))
+	for i, item := range items {
+		ids[i] = item.Subject
+	}
+	return ids
+}
+
 // Store keeps the ready list.
 type Store interface {
 	// Add ensures a row for each item. A key that has one is left alone.
@@ -113,6 +123,8 @@ type Outcome struct {
 	At time.Time
 	// WaitsFor parks it until the condition is woken, At comes, or a growing pause has passed.
 	WaitsFor string
+	// Patient leaves out the growing pause, for a condition that ends by itself at At.
+	Patient bool
 }
 
 // Backoff returns first doubled repeats times, at most limit, plus up to a quarter at random.

@@ -59,6 +59,14 @@ func jsonText(value any) string {
 	return string(encoded)
 }
 
+// optionalJSON is empty for nil.
+func optionalJSON[T any](value *T) string {
+	if value == nil {
+		return ""
+	}
+	return jsonText(value)
+}
+
 func nullIfEmpty(text string) any {
 	if text == "" {
 		return nil

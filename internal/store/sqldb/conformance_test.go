@@ -45,6 +45,8 @@ func conform(t *testing.T, open func(*testing.T) *DB) {
 	t.Run("catalog", suite(storetest.Catalog, open, (*DB).Catalog))
 	t.Run("keys", suite(storetest.Keys, open, (*DB).Keys))
 	t.Run("holds", suite(storetest.Holds, open, (*DB).Holds))
+	t.Run("allowances", suite(storetest.Allowances, open, (*DB).Allowances))
+	t.Run("digests", suite(storetest.Digests, open, (*DB).Digests))
 	t.Run("consent", suite(storetest.Consent, open, (*DB).Consent))
 	t.Run("receipts", suite(storetest.Receipts, open, (*DB).Receipts))
 	t.Run("ledger", suite(storetest.Ledger, open, (*DB).Ledger))

@@ -62,12 +62,12 @@ func (s directoryStore) changeMembers(t *transaction, c directory.Changes) {
 	}
 }
 
-const selectMembers = `SELECT r.ref, r.name, r.email, r.phone, r.locale, r.time_zone, r.active, r.attributes FROM `
+const selectMembers = `SELECT r.ref, r.name, r.email, r.phone, r.locale, r.time_zone, r.active, r.attributes, r.quiet_hours FROM `
 
 func scanMember(rows *sql.Rows) (*directory.Member, error) {
 	var m directory.Member
 	var ref string
-	err := rows.Scan(&ref, &m.Name, &m.Email, &m.Phone, &m.Locale, &m.TimeZone, &m.Active, (*[]byte)(&m.Attributes))
+	err := rows.Scan(&ref, &m.Name, &m.Email, &m.Phone, &m.Locale, &m.TimeZone, &m.Active, (*[]byte)(&m.Attributes), jsonColumn{&m.QuietHours})
 	if m.Ref, _ = directory.ParseRef(ref); len(m.Attributes) == 0 {
 		m.Attributes = nil
 	}

@@ -117,11 +117,11 @@ func (s readyStore) Finish(ctx context.Context, done, postponed []work.Item) err
 	return s.db.exec(ctx, statements...)
 }
 
-// Wake picks at random, so that a probe is not always the same message.
+// Wake begins with the first lane, and there with the rows that have waited longest, so that a probe is not always the same message.
 func (s readyStore) Wake(ctx context.Context, condition string, limit int, now time.Time) error {
 	const wake = `UPDATE ready SET not_before = ?, repeats = 0, waits_for = NULL WHERE waits_for IS NOT NULL AND key IN (SELECT key FROM ready WHERE `
 	if condition == "" {
 		return s.db.exec(ctx, s.db.statement(wake+`waits_for IS NOT NULL AND repeats > 0 LIMIT ?)`, millis(now), limit))
 	}
-	return s.db.exec(ctx, s.db.statement(wake+`waits_for = ? ORDER BY random() LIMIT ?)`, millis(now), condition, limit))
+	return s.db.exec(ctx, s.db.statement(wake+`waits_for = ? ORDER BY lane, repeats DESC, random() LIMIT ?)`, millis(now), condition, limit))
 }

@@ -17,22 +17,23 @@ type recipientDetails struct {
 	Links         []directory.Ref `json:"links,omitempty"`
 }
 
-const selectRecipients = `SELECT r.ref, r.name, r.email, r.phone, r.locale, r.time_zone, r.active, r.attributes, r.details FROM `
+const selectRecipients = `SELECT r.ref, r.name, r.email, r.phone, r.locale, r.time_zone, r.active, r.attributes, r.details, r.quiet_hours FROM `
 
 func scanRecipient(rows *sql.Rows) (*directory.Recipient, error) {
 	var r directory.Recipient
 	var text string
 	var d recipientDetails
-	err := rows.Scan(&text, &r.Name, &r.Email, &r.Phone, &r.Locale, &r.TimeZone, &r.Active, jsonColumn{&r.Attributes}, jsonColumn{&d})
+	err := rows.Scan(&text, &r.Name, &r.Email, &r.Phone, &r.Locale, &r.TimeZone, &r.Active, jsonColumn{&r.Attributes}, jsonColumn{&d}, jsonColumn{&r.QuietHours})
 	ref, _ := directory.ParseRef(text)
 	r.Kind, r.ID = ref.Kind, ref.ID
 	r.UserIDs, r.BusinessUnits, r.Sites, r.Links = d.UserIDs, d.BusinessUnits, d.Sites, d.Links
 	return &r, err
 }
 
-var putRecipient = &rowQuery{text: `INSERT INTO recipients VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (ref) DO UPDATE SET
+var putRecipient = &rowQuery{text: `INSERT INTO recipients VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (ref) DO UPDATE SET
 	name = excluded.name, email = excluded.email, phone = excluded.phone, locale = excluded.locale, time_zone = excluded.time_zone,
-	active = excluded.active, attributes = excluded.attributes, details = excluded.details, words = excluded.words, facets = excluded.facets`}
+	active = excluded.active, attributes = excluded.attributes, details = excluded.details, words = excluded.words, facets = excluded.facets,
+	quiet_hours = excluded.quiet_hours`}
 
 func (s directoryStore) ChangeRecipients(ctx context.Context, m directory.Match,
 	change func(map[directory.Ref]*directory.Recipient) (directory.Changes, error),
@@ -90,7 +91,7 @@ func (s directoryStore) rowsOf(recipients []*directory.Recipient) []*statement {
 	for i, r := range recipients {
 		words, facets := r.Searchable()
 		rows[i] = s.db.row(putRecipient, r.Ref().String(), r.Name, r.Email, r.Phone, r.Locale, r.TimeZone, r.Active,
-			string(r.Member().Attributes), jsonText(recipientDetails{r.UserIDs, r.BusinessUnits, r.Sites, r.Links}), words, facets)
+			string(r.Member().Attributes), jsonText(recipientDetails{r.UserIDs, r.BusinessUnits, r.Sites, r.Links}), words, facets, optionalJSON(r.QuietHours))
 	}
 	return rows
 }

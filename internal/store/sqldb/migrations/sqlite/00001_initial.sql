@@ -14,9 +14,11 @@ CREATE TABLE business_units (
     locale        TEXT NOT NULL,
     region        TEXT NOT NULL,
     sender        TEXT NOT NULL,
-    contact_email TEXT NOT NULL
+    contact_email TEXT NOT NULL,
+    quiet_hours   TEXT NOT NULL, -- JSON, or empty
+    sms_budget    BIGINT
 ) WITHOUT ROWID;
-INSERT INTO business_units VALUES ('default', 'default', 'UTC', '', '', '', '');
+INSERT INTO business_units VALUES ('default', 'default', 'UTC', '', '', '', '', '', NULL);
 
 CREATE TABLE sites (
     business_unit TEXT NOT NULL,
@@ -37,7 +39,8 @@ CREATE TABLE recipients (
     attributes TEXT NOT NULL, -- JSON
     details    TEXT NOT NULL, -- JSON: logins, business units, sites, links
     words      TEXT NOT NULL, -- what a search looks through, without case or accents
-    facets     TEXT NOT NULL -- sites and attributes, for filters
+    facets     TEXT NOT NULL, -- sites and attributes, for filters
+    quiet_hours TEXT NOT NULL -- JSON, or empty
 );
 CREATE INDEX recipients_by_email ON recipients (lower(email)) WHERE email <> '';
 CREATE INDEX recipients_by_phone ON recipients (phone) WHERE phone <> '';
@@ -146,6 +149,38 @@ CREATE TABLE ready (
 ) WITHOUT ROWID;
 CREATE INDEX ready_by_flow ON ready (business_unit, lane, not_before);
 CREATE INDEX ready_by_condition ON ready (waits_for) WHERE waits_for IS NOT NULL;
+
+-- The sum of a scope's uses.
+CREATE TABLE allowances (
+    scope TEXT PRIMARY KEY,
+    used  BIGINT NOT NULL
+) WITHOUT ROWID;
+
+CREATE TABLE allowance_uses (
+    id     TEXT PRIMARY KEY, -- the scope, a space, and the holder
+    scope  TEXT NOT NULL,
+    weight BIGINT NOT NULL,
+    until  BIGINT NOT NULL
+) WITHOUT ROWID;
+CREATE INDEX allowance_uses_by_end ON allowance_uses (scope, until);
+
+-- A digest is kept until it has become a notification.
+CREATE TABLE digests (
+    id        TEXT PRIMARY KEY,
+    group_id  TEXT NOT NULL,
+    due_at    BIGINT NOT NULL,
+    max_items BIGINT NOT NULL,
+    sealed    BOOLEAN NOT NULL
+) WITHOUT ROWID;
+CREATE UNIQUE INDEX digests_open ON digests (group_id) WHERE NOT sealed;
+
+CREATE TABLE digest_items (
+    message    TEXT PRIMARY KEY,
+    digest     TEXT NOT NULL,
+    at         BIGINT NOT NULL, -- microseconds
+    expires_at BIGINT NOT NULL
+) WITHOUT ROWID;
+CREATE INDEX digest_items_in_order ON digest_items (digest, at, message);
 
 CREATE TABLE blobs (
     name    TEXT PRIMARY KEY,

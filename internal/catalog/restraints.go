@@ -1,0 +1,119 @@
+package catalog
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/tidings/tidings/internal/allowance"
+	"github.com/tidings/tidings/internal/input"
+	"github.com/tidings/tidings/internal/problem"
+	"github.com/tidings/tidings/internal/render"
+)
+
+// Restraints are the ways in which a type sends less, or later.
+type Restraints struct {
+	Urgent       bool                       `json:"urgent,omitempty" doc:"It passes quiet hours."`
+	ExpiresAfter input.Duration             `json:"expiresAfter,omitempty" doc:"A message that has not gone by then is skipped."`
+	Throttle     *Throttle                  `json:"throttle,omitempty"`
+	Digest       *Digest                    `json:"digest,omitempty"`
+	Escalation   map[Channel]input.Duration `json:"escalation,omitempty" maxProperties:"10" doc:"How long after the first channel each later one goes, if nothing was read."`
+}
+
+// Throttle skips what one recipient would get beyond a rate.
+type Throttle struct {
+	allowance.Rate
+	Key string `json:"key,omitempty" maxLength:"1000" doc:"Liquid. Each of its values is counted apart."`
+}
+
+// Digest collects a recipient's messages into one.
+type Digest struct {
+	Window   input.Duration  `json:"window,omitempty" doc:"How long after its first item it goes."`
+	At       input.TimeOfDay `json:"at,omitempty" doc:"In place of a window: the time of day, in the recipient's zone."`
+	Key      string          `json:"key,omitempty" maxLength:"1000" doc:"Liquid. Each of its values is collected apart."`
+	MaxItems int             `json:"maxItems,omitempty" minimum:"1" maximum:"1000" doc:"How many items it shows; 100 by default."`
+	Channels []Channel       `json:"channels,omitempty" maxItems:"10" doc:"All by default. The others go at once."`
+}
+
+// Collects reports whether a channel's messages wait for it. It is false of nil.
+func (d *Digest) Collects(channel Channel) bool {
+	return d != nil && (len(d.Channels) == 0 || slices.Contains(d.Channels, channel))
+}
+
+const longestWait = 31 * 24 * time.Hour
+
+func (t *Type) validateRestraints() (err error) {
+	if t.ExpiresAfter != 0 {
+		err = t.ExpiresAfter.CheckWithin("expiresAfter", time.Second, 366*24*time.Hour)
+	}
+	if t.Throttle != nil {
+		_, keyErr := render.Compile("key", t.Throttle.Key)
+		err = cmp.Or(err, problem.Within("throttle", cmp.Or(t.Throttle.Check(), keyErr)))
+	}
+	return cmp.Or(err, problem.Within("digest", t.validateDigest()), problem.Within("escalation", t.validateEscalation()))
+}
+
+func (t *Type) validateDigest() error {
+	d := t.Digest
+	switch {
+	case d == nil:
+		return nil
+	case t.Sensitive:
+		return problem.Invalid("", "cannot go with sensitive, whose data is not kept")
+	case len(t.Escalation) > 0:
+		return problem.Invalid("", "cannot go with escalation; to collect only some channels, name them in digest.channels")
+	case (d.Window == 0) == (d.At == ""):
+		return problem.Invalid("", `give either a window, such as 15m, or at, such as "17:00"`)
+	}
+	_, err := render.Compile("key", d.Key)
+	for i, channel := range d.Channels {
+		err = cmp.Or(err, t.checkChannel(problem.Item("channels", i), channel))
+	}
+	if d.At != "" {
+		return cmp.Or(err, d.At.Check("at"))
+	}
+	return cmp.Or(err, d.Window.CheckWithin("window", time.Second, longestWait))
+}
+
+func (t *Type) validateEscalation() (err error) {
+	for _, channel := range slices.Sorted(maps.Keys(t.Escalation)) {
+		err = cmp.Or(err, t.checkChannel(string(channel), channel), t.Escalation[channel].CheckWithin(string(channel), time.Second, longestWait))
+	}
+	if err == nil && len(t.Escalation) == len(t.Channels.List()) {
+		return problem.Invalid("", "leave out the channel that goes first")
+	}
+	return err
+}
+
+func (t *Type) checkChannel(field string, channel Channel) error {
+	if !slices.Contains(t.Channels.List(), channel) {
+		return problem.Invalid(field, "is not one of the type's channels")
+	}
+	return nil
+}
+
+// countingOmitted makes the texts of a digest say how many items they leave out, unless they do so themselves.
+func (c Channels) countingOmitted() Channels {
+	count := func(separator string, bodies ...*string) {
+		for _, body := range bodies {
+			if *body != "" && !strings.Contains(*body, "digest.omitted") {
+				*body += "{% if digest.omitted > 0 %}" + separator + "(+{{ digest.omitted }}){% endif %}"
+			}
+		}
+	}
+	if c.Email != nil {
+		c.Email = new(*c.Email)
+		count("\n\n", &c.Email.Markdown, &c.Email.HTML, &c.Email.Text)
+	}
+	if c.SMS != nil {
+		c.SMS = new(*c.SMS)
+		count(" ", &c.SMS.Text)
+	}
+	if c.InApp != nil {
+		c.InApp = new(*c.InApp)
+		count("\n\n", &c.InApp.Markdown, &c.InApp.HTML)
+	}
+	return c
+}

@@ -1,0 +1,126 @@
+package delivery
+
+import (
+	"context"
+	"fmt"
+	"strconv"
+	"time"
+
+	"github.com/tidings/tidings/internal/allowance"
+	"github.com/tidings/tidings/internal/catalog"
+	"github.com/tidings/tidings/internal/directory"
+	"github.com/tidings/tidings/internal/key"
+	"github.com/tidings/tidings/internal/memo"
+	"github.com/tidings/tidings/internal/schedule"
+)
+
+// Budgets holds a business unit's SMS once the month's segments are spent. As a gate it looks ahead, and a sender does the spending.
+type Budgets struct {
+	Allowances allowance.Store
+	People     directory.Store
+	Ledger     LedgerStore
+	Revision   Revision
+
+	billed memo.Map[billedKey, int]
+}
+
+type billedKey struct {
+	unit                    string
+	month, minute, revision int64
+}
+
+// Budget is where a business unit stands in the present month.
+type Budget struct {
+	Segments int       `json:"segments"`
+	Spent    int       `json:"spent"`
+	RenewsAt time.Time `json:"renewsAt"`
+}
+
+// monthOf returns the calendar month that a business unit is in.
+func monthOf(unit *directory.Unit, now time.Time) Span {
+	zone := directory.Zone(unit.TimeZone)
+	year, month, _ := now.In(zone).Date()
+	first := time.Date(year, month, 1, 0, 0, 0, 0, time.UTC)
+	return Span{BusinessUnit: unit.ID, From: schedule.Instant(first, zone), To: schedule.Instant(first.AddDate(0, 1, 0), zone)}
+}
+
+// budgetOf reads the ledger. It returns nil for a business unit that has none.
+func budgetOf(ctx context.Context, ledger LedgerStore, unit *directory.Unit) (*Budget, error) {
+	if unit == nil || unit.SMSBudget == nil {
+		return nil, nil //nolint:nilnil // no budget is no error
+	}
+	month := monthOf(unit, time.Now())
+	totals, err := ledger.Totals(ctx, month)
+	budget := &Budget{Segments: *unit.SMSBudget, RenewsAt: month.To}
+	for _, total := range totals {
+		budget.Spent += total.Segments
+	}
+	return budget, err
+}
+
+// Check implements Gate.
+func (b *Budgets) Check(ctx context.Context, candidates []*Candidate) error {
+	_, err := b.take(ctx, candidates, true)
+	return err
+}
+
+// spend takes an SMS's segments, or makes it wait. Refund gives them back, for one that the provider refused.
+func (b *Budgets) spend(ctx context.Context, c *Candidate) (refund func(context.Context), err error) {
+	asks, err := b.take(ctx, []*Candidate{c}, false)
+	if len(asks) == 0 {
+		return nil, err
+	}
+	return func(ctx context.Context) {
+		use := asks[0].Use
+		use.Until = time.Now()
+		_, _ = b.Allowances.Keep(ctx, use, use.Until) // or else they stay spent, which errs on the safe side
+	}, err
+}
+
+func (b *Budgets) take(ctx context.Context, candidates []*Candidate, dry bool) ([]allowance.Ask, error) {
+	var asks []allowance.Ask
+	var asking []*Candidate
+	for _, c := range candidates {
+		if c.Channel != catalog.SMS || c.Composer == nil {
+			continue
+		}
+		unit, err := b.People.Unit(ctx, c.BusinessUnit)
+		if err != nil {
+			return nil, err
+		} else if unit == nil || unit.SMSBudget == nil {
+			continue
+		}
+		text, err := c.Composer.Render(c.Position, c.Channel)
+		if err != nil {
+			c.Verdict = FailureOf(err)
+			continue
+		}
+		ask, err := b.askOf(ctx, unit)
+		if err != nil {
+			return nil, err
+		}
+		// A sender that died before its claim has spent for the next.
+		ask.Holder, ask.Weight = fmt.Sprint(c.ID, " ", len(c.Attempts), " ", c.Unknowns), text.SMS.Segments
+		asks, asking = append(asks, ask), append(asking, c)
+	}
+	granted, err := b.Allowances.Take(ctx, asks, dry, time.Now())
+	for i, c := range asking {
+		if err == nil && !granted[i] {
+			c.Wait(ReasonOverBudget, fmt.Sprintf("the month's budget of %d segments has no room for it; it goes next month, or when the budget is raised", asks[i].Limit), time.Time{})
+			c.RecheckAt(asks[i].Until)
+		}
+	}
+	return asks, err
+}
+
+// askOf takes the ledger as the floor, which has what went before the budget was set, and the provider's own counts.
+func (b *Budgets) askOf(ctx context.Context, unit *directory.Unit) (allowance.Ask, error) {
+	now := time.Now()
+	month := monthOf(unit, now)
+	floor, err := b.billed.Get(billedKey{unit.ID, month.From.Unix(), now.Unix() / 60, b.Revision()}, func() (int, error) {
+		budget, err := budgetOf(ctx, b.Ledger, unit)
+		return budget.Spent, err
+	})
+	scope := key.Derive("sms-budget", unit.ID, strconv.FormatInt(month.From.Unix(), 10))
+	return allowance.Ask{Use: allowance.Use{Scope: scope, Until: month.To}, Limit: *unit.SMSBudget, Floor: floor}, err
+}

@@ -1,0 +1,72 @@
+package delivery
+
+import (
+	"cmp"
+	"slices"
+)
+
+// routeFor returns the provider that a message goes to next, or nil if none serves it.
+func (d *Distributor) routeFor(c *Candidate) *Route {
+	first := d.Routes.serving(c.BusinessUnit, c.Channel)
+	if first == nil || first.Failover == "" {
+		return first
+	}
+	options := d.optionsOf(c.Message)
+	return cmp.Or(options.first(func(r *Route) bool { return d.stationOf(r).accepts(!c.Rehearsal) }), options[0])
+}
+
+// optionsOf returns the providers that a message may go to, beginning after the one that refused it last.
+func (d *Distributor) optionsOf(m *Message) Routes {
+	options := d.untriedBy(m, m.Attempts)
+	if len(m.Attempts) == 0 {
+		return options
+	}
+	last := m.Attempts[len(m.Attempts)-1]
+	if last.Outcome != Deferred && last.Outcome != Rejected {
+		return options
+	}
+	next := 1 + slices.Index(options, d.Routes.Named(last.Provider))
+	return slices.Concat(options[next:], options[:next])
+}
+
+// untriedBy returns a message's providers, less those that have refused it for good, unless all have.
+// After an unknown outcome there is only that provider, whose Message-ID, receipts and records can tell of a duplicate.
+func (d *Distributor) untriedBy(m *Message, attempts []Attempt) Routes {
+	chain := d.Routes.chain(m.BusinessUnit, m.Channel)
+	ended := func(r *Route, outcome Outcome) bool {
+		return slices.ContainsFunc(attempts, func(a Attempt) bool { return a.Provider == r.Name && a.Outcome == outcome })
+	}
+	if doubted := chain.first(func(r *Route) bool { return ended(r, Unknown) }); doubted != nil {
+		return Routes{doubted}
+	}
+	if left := slices.DeleteFunc(slices.Clone(chain), func(r *Route) bool { return ended(r, Rejected) }); len(left) > 0 {
+		return left
+	}
+	return chain
+}
+
+// failsOver reports whether a refusal leaves a later provider to try at once. One that is about the address does not.
+func (d *Distributor) failsOver(j *job, r Result) bool {
+	if j.Route.Failover == "" || r.Suppress != "" || (r.Outcome != Rejected && r.Outcome != Deferred) {
+		return false
+	}
+	options := d.untriedBy(j.Message, j.Attempts)
+	later := options[1+slices.Index(options, j.Route):]
+	return later.first(func(next *Route) bool { return r.Outcome == Rejected || d.stationOf(next).accepts(false) }) != nil
+}
+
+// hasWayAround reports whether a job that met an outage has another provider to go to now.
+func (d *Distributor) hasWayAround(j *job) bool {
+	return j.Verdict.Reason == ReasonProviderDown &&
+		d.optionsOf(j.Message).first(func(r *Route) bool { return r != j.Route && d.stationOf(r).accepts(false) }) != nil
+}
+
+// accepts reports whether a message that could go elsewhere should come here.
+// In an outage, one does after each pause, so that the rest lose no time on a provider that is still down.
+func (s *station) accepts(asProbe bool) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	accepts := s.downSince.IsZero() || (s.wantsProbe && !s.closed)
+	s.wantsProbe = s.wantsProbe && !asProbe
+	return accepts
+}

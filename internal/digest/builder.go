@@ -1,0 +1,60 @@
+package digest
+
+import (
+	"slices"
+	"time"
+
+	"github.com/tidings/tidings/internal/content"
+	"github.com/tidings/tidings/internal/delivery"
+)
+
+// builder makes a digest's plan from its items, oldest first.
+type builder struct {
+	Digest
+	content content.Digest
+	bytes   int
+	// The digest has the texts, the data and the recipient's details of the last item that it shows.
+	plan   content.Plan
+	target content.Target
+	// It is stale once all of its items are.
+	expiresAt    time.Time
+	neverExpires bool
+}
+
+func (b *builder) hasRoom() bool { return len(b.content.Items) < b.MaxItems && b.bytes < maxBytes }
+
+// add only counts an item whose chunk is nil.
+func (b *builder) add(item Item, m *delivery.Message, chunk *content.Chunk) {
+	if b.neverExpires = b.neverExpires || item.ExpiresAt.IsZero(); item.ExpiresAt.After(b.expiresAt) {
+		b.expiresAt = item.ExpiresAt
+	}
+	if chunk == nil || chunk.Targets[m.Position].Erased {
+		b.content.Omitted++
+		return
+	}
+	shown := chunk.ItemOf(&chunk.Targets[m.Position])
+	if b.bytes += shown.Size(); b.bytes > maxBytes && len(b.content.Items) > 0 {
+		b.content.Omitted++
+		return
+	}
+	shown.At = item.At
+	b.content.Channel, b.content.Items = m.Channel, append(b.content.Items, shown)
+	b.plan, b.target = chunk.Plan, chunk.Targets[m.Position]
+}
+
+// chunk returns nil for a digest with nothing to show.
+func (b *builder) chunk() *content.Chunk {
+	if len(b.content.Items) == 0 {
+		return nil
+	}
+	plan, target := b.plan, b.target
+	plan.Notification, plan.Digest, plan.Attachments, target.Attachments = b.ID, &b.content, nil, nil
+	plan.FrozenAt, plan.At, plan.DueAt, plan.ExpiresAt = delivery.Now(), b.DueAt, b.DueAt, b.expiresAt
+	if b.neverExpires {
+		plan.ExpiresAt = time.Time{}
+	}
+	if slices.ContainsFunc(b.content.Items, func(item content.DigestItem) bool { return item.Source != target.Source }) {
+		target.Source = content.Source{Type: string(target.Recipient.Kind), ID: target.Recipient.ID}
+	}
+	return &content.Chunk{Plan: plan, Targets: []content.Target{target}}
+}

@@ -1,0 +1,83 @@
+package digest
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/tidings/tidings/internal/delivery"
+	"github.com/tidings/tidings/internal/key"
+	"github.com/tidings/tidings/internal/schedule"
+	"github.com/tidings/tidings/internal/work"
+)
+
+const (
+	defaultMaxItems = 100
+	// patience is how long past its time an item trusts its digest to come, before it makes sure that there is one.
+	patience = time.Minute
+)
+
+// Check implements delivery.Gate.
+func (s *Service) Check(ctx context.Context, candidates []*delivery.Candidate) error {
+	var entries []Entry
+	var joining []*delivery.Candidate
+	for _, c := range candidates {
+		if !isItem(c) {
+			continue
+		} else if c.Reason == delivery.ReasonAwaitsDigest && time.Since(c.DueAt) < patience {
+			wait(c, c.DueAt)
+			continue
+		}
+		switch entry, err := entryOf(c, delivery.Now()); {
+		case err != nil:
+			c.Verdict = delivery.FailureOf(err)
+		case c.Rehearsal:
+			wait(c, entry.Opens.DueAt)
+		default:
+			entries, joining = append(entries, entry), append(joining, c)
+		}
+	}
+	if entries == nil {
+		return nil
+	}
+	joined, err := s.Digests.Join(ctx, entries)
+	if err != nil {
+		return err
+	}
+	rows := map[string]work.Item{}
+	for i, d := range joined {
+		wait(joining[i], d.DueAt)
+		flow := work.Flow{Unit: joining[i].BusinessUnit, Lane: work.Reminders}
+		rows[d.ID] = work.Item{Flow: flow, Key: "digest:" + d.ID, Stage: work.Digest, Subject: d.ID, NotBefore: d.DueAt}
+	}
+	return s.Ready.Add(ctx, slices.Collect(maps.Values(rows))...)
+}
+
+// isItem leaves out a message with files, which a digest could not carry, and one that an operator has retried.
+func isItem(c *delivery.Candidate) bool {
+	return c.Restraints().Digest.Collects(c.Channel) && c.Composer.Plan.Digest == nil && c.Status == delivery.Created &&
+		len(c.Composer.Attachments(c.Position, c.Channel)) == 0
+}
+
+func wait(c *delivery.Candidate, until time.Time) { c.Wait(delivery.ReasonAwaitsDigest, "", until) }
+
+func entryOf(c *delivery.Candidate, now time.Time) (Entry, error) {
+	rule, plan := c.Restraints().Digest, &c.Composer.Plan
+	value, err := c.Composer.Key(c.Target, "digest.key", rule.Key)
+	group := key.Derive(c.BusinessUnit, plan.Site.ID, c.Type, c.Recipient.String(), string(c.Channel), c.Channel.Fold(c.Address), value)
+	due := now.Add(time.Duration(rule.Window))
+	if rule.At != "" {
+		_, due = schedule.DailySpan(rule.At.SinceMidnight(), rule.At.SinceMidnight(), now, c.Composer.ZoneOf(c.Target))
+	}
+	return Entry{
+		Item: Item{Message: c.ID, At: cmp.Or(plan.At, plan.DueAt), ExpiresAt: plan.ExpiresAt},
+		Opens: Digest{
+			// A message that is read stale may open a second digest, which stays empty, and must not have the id of its first.
+			ID:    key.Derive("digest", c.ID, strconv.FormatInt(now.UnixMilli(), 10)),
+			Group: group, DueAt: due, MaxItems: cmp.Or(rule.MaxItems, defaultMaxItems),
+		},
+	}, err
+}

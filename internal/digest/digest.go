@@ -1,0 +1,50 @@
+// Package digest collects a recipient's messages of one type, and sends them as one.
+//
+// An item is a message that waits. It moves into its digest by a conditional write, as a claim does, so it is in one at most,
+// and it keeps its row in the ready list until then, so it is in one at least. The digest is a notification of its own.
+package digest
+
+import (
+	"context"
+	"time"
+
+	"github.com/tidings/tidings/internal/notify"
+)
+
+// Digest is one that has not yet become a notification, whose id it will keep.
+type Digest struct {
+	ID string
+	// Group is the same for the messages that belong together.
+	Group    string
+	DueAt    time.Time
+	MaxItems int
+}
+
+// Item is a message's place in a digest.
+type Item struct {
+	Message       string
+	At, ExpiresAt time.Time
+}
+
+// Entry is an item with the digest that it opens if its group has none.
+type Entry struct {
+	Item
+	Opens Digest
+}
+
+// Store keeps the digests that are being collected. Join and Seal never overlap.
+type Store interface {
+	// Join returns each message's digest: the one that it is in already, else its group's open one, else the one that it opens.
+	Join(ctx context.Context, entries []Entry) ([]Digest, error)
+	// Seal ends the joining, and returns those that exist.
+	Seal(ctx context.Context, ids []string) (map[string]Digest, error)
+	// Items returns the first that follow an item, by time and then by message.
+	Items(ctx context.Context, id string, after Item, limit int) ([]Item, error)
+	Delete(ctx context.Context, id string) error
+}
+
+// Service is the gate that collects items, and the stage that sends digests.
+type Service struct {
+	Digests Store
+	*notify.Pipeline
+}

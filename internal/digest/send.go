@@ -1,0 +1,109 @@
+package digest
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/tidings/tidings/internal/content"
+	"github.com/tidings/tidings/internal/delivery"
+	"github.com/tidings/tidings/internal/memo"
+	"github.com/tidings/tidings/internal/notify"
+	"github.com/tidings/tidings/internal/work"
+)
+
+const (
+	// maxBytes bounds the data of the items that one digest shows. The first is shown whatever its size.
+	maxBytes = 512 << 10
+	// atOnce digests share their commits, and chunksKept lets those that one notification feeds share its plan.
+	atOnce, chunksKept = 16, 128
+)
+
+type chunks = memo.Map[string, *content.Chunk]
+
+// Send is the work.Handler that makes a notification of each digest that is due.
+func (s *Service) Send(ctx context.Context, rows []work.Item, report func(work.Item, work.Outcome)) error {
+	sealed, err := s.Digests.Seal(ctx, work.Subjects(rows))
+	if err != nil {
+		return err
+	}
+	read := &chunks{Capacity: chunksKept}
+	var group errgroup.Group
+	group.SetLimit(atOnce)
+	for _, row := range rows {
+		group.Go(func() error {
+			if d, exists := sealed[row.Subject]; exists {
+				if err := s.send(ctx, d, read); err != nil {
+					return err
+				}
+			}
+			report(row, work.Outcome{})
+			return nil
+		})
+	}
+	return group.Wait()
+}
+
+func (s *Service) send(ctx context.Context, d Digest, read *chunks) error {
+	b := &builder{Digest: d}
+	for after, more := (Item{}), true; more; {
+		items, err := s.Digests.Items(ctx, d.ID, after, content.ChunkSize)
+		if err == nil {
+			err = s.gather(ctx, b, items, read)
+		}
+		if err != nil {
+			return err
+		} else if more = len(items) == content.ChunkSize; more {
+			after = items[len(items)-1]
+		}
+	}
+	// A worker that came second may have seen only some of the items, as the first deleted them, but then its plan loses.
+	if chunk := b.chunk(); chunk != nil {
+		composer, err := s.Content.Composer(ctx, s.Catalog, chunk)
+		if err == nil {
+			_, err = s.SendChunk(ctx, composer, work.Reminders, content.Source{Type: notify.CauseDigest, ID: d.ID})
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return s.Digests.Delete(ctx, d.ID)
+}
+
+// gather moves items into the digest. One that was cancelled, or has expired, stays out.
+func (s *Service) gather(ctx context.Context, b *builder, items []Item, read *chunks) error {
+	ids := make([]string, len(items))
+	for i, item := range items {
+		ids[i] = item.Message
+	}
+	messages, err := s.Messages.Get(ctx, ids)
+	var fresh []*delivery.Message
+	for _, item := range items {
+		if m := messages[item.Message]; m != nil && (item.ExpiresAt.IsZero() || item.ExpiresAt.After(time.Now())) {
+			fresh = append(fresh, m)
+		}
+	}
+	if err = cmp.Or(err, delivery.MoveIntoDigest(ctx, s.Messages, fresh, b.ID)); err != nil {
+		return err
+	}
+	for _, item := range items {
+		m := messages[item.Message]
+		if m == nil || m.Reason != delivery.ReasonDigested || m.Detail != b.ID {
+			continue
+		}
+		var chunk *content.Chunk
+		if b.hasRoom() {
+			chunk, err = read.Get(m.Chunk(), func() (*content.Chunk, error) {
+				found, err := s.Content.Chunks(ctx, []string{m.Chunk()})
+				return found[m.Chunk()], err
+			})
+			if err != nil {
+				return err
+			}
+		}
+		b.add(item, m, chunk)
+	}
+	return nil
+}

@@ -1,0 +1,81 @@
+package notify
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/tidings/tidings/internal/access"
+	"github.com/tidings/tidings/internal/content"
+	"github.com/tidings/tidings/internal/delivery"
+	"github.com/tidings/tidings/internal/problem"
+)
+
+// Cancel ends all of a notification that has not gone. A call that failed, or was cut short, can be repeated.
+func (p *Pipeline) Cancel(ctx context.Context, who access.Principal, id string) (Summary, error) {
+	for {
+		n, err := p.find(ctx, who, id)
+		if err == nil && n.Chunks > 0 {
+			err = p.cancelMessages(ctx, who, n)
+		}
+		if err != nil {
+			return Summary{}, err
+		}
+		summary, err := p.summarise(ctx, n)
+		switch {
+		case err != nil:
+			return Summary{}, err
+		case n.Phase == Cancelled && n.Chunks == 0:
+			return summary, p.Content.DeleteFilesOf(ctx, id)
+		case n.Phase == Cancelled:
+			return summary, nil
+		case n.Phase != Accepted && summary.Counts[delivery.Cancelled] == 0:
+			return Summary{}, problem.New(problem.CodeWrongState, "nothing of this notification is left to cancel: it is %s", summary.Status)
+		}
+		to := Progress{Phase: Cancelled, Reason: delivery.ReasonOperator, Chunks: n.Chunks, Messages: n.Messages}
+		if _, err := p.Store.Move(ctx, []Move{{ID: id, From: n.Phase, To: to}}); err != nil {
+			return Summary{}, err
+		}
+	}
+}
+
+// cancelMessages first stores as cancelled those that the generator has yet to make.
+func (p *Pipeline) cancelMessages(ctx context.Context, who access.Principal, n *Notification) error {
+	for index := 0; index < n.Chunks && n.Phase == Planned; index++ {
+		id := content.ChunkID(n.ID, index)
+		chunks, err := p.Content.Chunks(ctx, []string{id})
+		if err != nil {
+			return err
+		}
+		composer, err := p.ComposerOf(ctx, id, chunks[id])
+		if err != nil {
+			return err
+		}
+		messages := MessagesOf(composer)
+		for _, m := range messages {
+			if m.Status.Pending() {
+				m.Status, m.Reason = delivery.Cancelled, delivery.ReasonOperator
+			}
+		}
+		if _, err := p.Ensure(ctx, messages); err != nil {
+			return err
+		}
+	}
+	_, err := p.Operator.CancelAll(ctx, who, delivery.Selection{Filter: delivery.Filter{Origin: delivery.Origin{Notification: n.ID}}})
+	return err
+}
+
+// discardPlan deletes what the scheduler had frozen of a notification when it was cancelled. The first chunk goes last.
+func (p *Pipeline) discardPlan(ctx context.Context, id string) error {
+	var frozen []string
+	for more := true; more; {
+		next := content.ChunkID(id, len(frozen))
+		chunks, err := p.Content.Chunks(ctx, []string{next})
+		if err != nil {
+			return err
+		}
+		frozen, more = append(frozen, next), chunks[next] != nil && chunks[next].More
+	}
+	slices.Reverse(frozen)
+	return cmp.Or(p.Content.DeleteFilesOf(ctx, id), p.Content.DeleteChunks(ctx, frozen))
+}
