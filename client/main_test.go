@@ -7,6 +7,8 @@ import (
 	"io"
 	"iter"
 	"log"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"testing"
 
@@ -29,6 +31,8 @@ func TestMain(m *testing.M) {
 	}
 	settings := config.Default()
 	settings.Listen, settings.Catalog = "127.0.0.1:0", "testdata/catalog"
+	host := httptest.NewServer(http.NotFoundHandler())
+	settings.Webhooks = append(settings.Webhooks, config.Webhook{Name: "app", URL: host.URL, BusinessUnits: []string{hookedUnit}, GiveUpAfter: 1}.WithDefaults())
 	ctx, stop := context.WithCancel(context.Background())
 	started, ended := make(chan app.Welcome, 1), make(chan error)
 	go func() {
@@ -46,6 +50,7 @@ func TestMain(m *testing.M) {
 	client.UnderTest = tidings
 	m.Run()
 	stop()
+	host.Close()
 	if err := cmp.Or(<-ended, os.RemoveAll(folder)); err != nil {
 		log.Fatal(err)
 	}

@@ -75,6 +75,10 @@ var typesOfCalls = []struct {
 	{"resumeCampaign", "200", nil, nil, Campaign{}},
 	{"cancelCampaign", "200", nil, nil, Campaign{}},
 	{"retryCampaign", "200", nil, RetryOptions{}, Tally{}},
+	{"listWebhookDeliveries", "200", WebhookFilter{}, nil, page[WebhookDelivery]{}},
+	{"getWebhookDelivery", "200", nil, nil, WebhookDelivery{}},
+	{"replayWebhookDelivery", "202", nil, nil, WebhookDelivery{}},
+	{"replayFailedWebhookDeliveries", "202", nil, WebhookScope{}, replayed{}},
 	{"mintInboxToken", "200", nil, TokenRequest{}, InboxToken{}},
 }
 

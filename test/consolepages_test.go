@@ -60,7 +60,7 @@ func inspect(t *testing.T, tab *browsertest.Tab, name string) {
 }
 
 var listPages = strings.Fields(`overview messages messages/unsent messages/holds messages/mailbox campaigns people people/groups people/suppressions
-	templates settings banners events events/reminders events/parked reports reports/runs sms users keys units audit`)
+	templates settings banners events events/reminders events/parked webhooks reports reports/runs sms users keys units audit`)
 
 func inspectEach(t *testing.T, in *installation, tab *browsertest.Tab, prefix string, paths ...string) {
 	t.Helper()

@@ -69,17 +69,25 @@ type bulkCall = call[delivery.Selection, delivery.Selection]
 
 func inBulk(act func(context.Context, access.Principal, delivery.Selection) (delivery.Tally, error)) func(context.Context, *bulkCall) (delivery.Tally, error) {
 	return func(ctx context.Context, c *bulkCall) (delivery.Tally, error) {
-		query, body := reflect.ValueOf(c.params), reflect.ValueOf(&c.body).Elem()
-		for name, field := range input.Fields(query.Type()) {
-			given, merged := query.FieldByIndex(field.Index), body.FieldByIndex(field.Index)
-			if given.IsZero() {
-				continue
-			}
-			if !merged.IsZero() && !merged.Equal(given) {
-				return delivery.Tally{}, problem.Invalid(name, "differs between the query and the body")
-			}
-			merged.Set(given)
+		if err := mergeFilters(c); err != nil {
+			return delivery.Tally{}, err
 		}
 		return act(ctx, c.who, c.body)
 	}
+}
+
+// mergeFilters adds the query's filters to the body's.
+func mergeFilters[F any](c *call[F, F]) error {
+	query, body := reflect.ValueOf(c.params), reflect.ValueOf(&c.body).Elem()
+	for name, field := range input.Fields(query.Type()) {
+		given, merged := query.FieldByIndex(field.Index), body.FieldByIndex(field.Index)
+		if given.IsZero() {
+			continue
+		}
+		if !merged.IsZero() && !merged.Equal(given) {
+			return problem.Invalid(name, "differs between the query and the body")
+		}
+		merged.Set(given)
+	}
+	return nil
 }

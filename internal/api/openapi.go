@@ -50,6 +50,7 @@ func schemaName(t reflect.Type, hint string) string {
 		"reminder.Step": "ReminderStep", "report.Run": "ReportRun", "report.Attempt": "ReportAttempt", "report.Offer": "Report", "catalog.Report": "ReportDefinition",
 		"inbox.State": "InboxState", "inbox.Imported": "InboxImport", "inbox.Minted": "InboxToken", "secret.Version": "SecretVersion",
 		"entity.Key": "EntityKey", "privacy.Export": "PersonalData", "privacy.Scope": "PersonalScope", "privacy.Story": "ExportedEntity", "privacy.InboxMessage": "ExportedInboxMessage", "privacy.Choice": "ExportedOptOut",
+		"webhook.Delivery": "WebhookDelivery", "webhook.State": "WebhookState", "webhook.Attempt": "WebhookAttempt", "webhook.Scope": "WebhookScope",
 		"audit.Entry": "AuditEntry", "login.Link": "PasswordLink", "consent.Entry": "SuppressionEntry", "sms.Size": "SMSSize", "delivery.Usage": "SMSUsage",
 	}[path.Base(t.PkgPath())+"."+t.Name()]; ok {
 		return name

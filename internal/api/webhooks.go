@@ -12,8 +12,8 @@ import (
 // WebhookPath comes before a provider's name.
 const WebhookPath = "/webhooks/"
 
-// webhook is a provider that calls us. Its signature stands in for a key.
-type webhook interface {
+// inboundWebhook is a provider that calls us. Its signature stands in for a key.
+type inboundWebhook interface {
 	Receipts(r *http.Request, body []byte) ([]delivery.Receipt, error)
 	Acknowledge(w http.ResponseWriter)
 }
@@ -32,10 +32,10 @@ func (s *server) webhookRoutes() {
 }
 
 func (s *server) takeWebhook(w http.ResponseWriter, request *http.Request, r route) error {
-	var provider webhook
+	var provider inboundWebhook
 	route := s.Tracker.Routes.Named(request.PathValue("id"))
 	if route != nil {
-		provider, _ = route.Provider.(webhook)
+		provider, _ = route.Provider.(inboundWebhook)
 	}
 	if provider == nil {
 		return problem.NotFound("a SendGrid or Twilio provider of that name")

@@ -41,6 +41,7 @@ type Options struct {
 	PublicURL string
 	Inbox     config.Inbox
 	Reports   config.Reports
+	Webhooks  []config.Webhook
 	Console   config.Console
 	Telemetry config.Telemetry
 	Retention retention.Policy

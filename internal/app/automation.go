@@ -7,6 +7,7 @@ import (
 	"github.com/tidings/tidings/internal/entity"
 	"github.com/tidings/tidings/internal/event"
 	"github.com/tidings/tidings/internal/provider/hostreport"
+	"github.com/tidings/tidings/internal/provider/signed"
 	"github.com/tidings/tidings/internal/reminder"
 	"github.com/tidings/tidings/internal/report"
 	"github.com/tidings/tidings/internal/secret"
@@ -28,7 +29,7 @@ func (a *App) wireAutomation(ctx context.Context, o Options) error {
 		},
 	}
 	if o.Reports.Secret != "" {
-		a.Reports.Host = &hostreport.Client{Secret: o.Reports.Secret, Timeout: time.Duration(o.Reports.Timeout), Log: o.Log}
+		a.Reports.Host = &hostreport.Client{Signed: signed.NewClient(2, o.Reports.Secret), Timeout: time.Duration(o.Reports.Timeout), Log: o.Log}
 	}
 	a.handle(work.Event, a.refreshed(a.Events.Process))
 	a.handle(work.Remind, a.refreshed(a.Reminders.Dispatch))

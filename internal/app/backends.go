@@ -23,6 +23,7 @@ import (
 	"github.com/tidings/tidings/internal/reminder"
 	"github.com/tidings/tidings/internal/report"
 	"github.com/tidings/tidings/internal/store/sqldb"
+	"github.com/tidings/tidings/internal/webhook"
 	"github.com/tidings/tidings/internal/work"
 )
 
@@ -47,6 +48,7 @@ type Backends struct {
 	Entities      entity.Store
 	Reminders     reminder.Store
 	Reports       report.Store
+	Webhooks      webhook.Store
 	// Realtime is nil in a process that shares its realtime events with no other.
 	Realtime realtime.Log
 	Blobs    blob.Store
@@ -90,7 +92,7 @@ func backendsOn(db *sqldb.DB, q queue.Queue, closeQueue func()) *Backends {
 	return &Backends{
 		DB: db, Directory: db.Directory(), Catalog: db.Catalog(), Holds: db.Holds(), Campaigns: db.Campaigns(), Imports: db.Imports(), Ready: db.Ready(),
 		Receipts: db.Receipts(), Ledger: db.Ledger(), Consent: db.Consent(), Inbox: db.Inbox(), Banners: db.Banners(),
-		Events: db.Events(), Entities: db.Entities(), Reminders: db.Reminders(), Reports: db.Reports(),
+		Events: db.Events(), Entities: db.Entities(), Reminders: db.Reminders(), Reports: db.Reports(), Webhooks: db.Webhooks(),
 		Notifications: db.Notifications(), Messages: db.Messages(), Rollups: db.Rollups(), Blobs: db.Blobs(), Queue: q, closeQueue: closeQueue,
 	}
 }

@@ -81,16 +81,23 @@ func (s Server) Serve(ctx context.Context) (err error) {
 		defer stream.Close()
 		backends.Realtime = stream
 	}
+	var demoEndpoints http.Handler
+	if s.Demo && len(s.Config.Webhooks) == 0 {
+		s.Config.Webhooks, demoEndpoints = demo.Webhooks(url)
+	}
 	d, r := s.Config.Delivery, s.Config.Retention
 	a, err := New(ctx, backends, Options{
 		AdminKey: s.Config.AdminKey, Routes: routes, PublicURL: cmp.Or(s.Config.PublicURL, url), Inbox: s.Config.Inbox, Reports: s.Config.Reports,
-		Console: s.Config.Console, CatalogFolder: s.Config.Catalog != "", Telemetry: s.Config.Telemetry,
+		Console: s.Config.Console, CatalogFolder: s.Config.Catalog != "", Telemetry: s.Config.Telemetry, Webhooks: s.Config.Webhooks,
 		Lease: work.DefaultLease, Log: log, Roles: s.Roles,
-		Retention: retention.Policy{Messages: time.Duration(r.Messages), History: time.Duration(r.History), Files: time.Duration(r.Files)},
+		Retention: retention.Policy{Messages: time.Duration(r.Messages), History: time.Duration(r.History), Files: time.Duration(r.Files), Webhooks: time.Duration(r.Webhooks)},
 		Policy:    delivery.Policy{ClaimLease: time.Duration(d.ClaimLease), RetryBackoff: time.Duration(d.RetryBackoff), GiveUpAfter: time.Duration(d.GiveUpAfter)},
 	})
 	if err != nil {
 		return err
+	}
+	if demoEndpoints != nil {
+		a.Pages[demo.WebhookPattern] = demoEndpoints
 	}
 	welcome := Welcome{URL: url}
 	if s.Roles.Has(API) {

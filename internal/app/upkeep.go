@@ -11,7 +11,7 @@ import (
 // wireUpkeep adds what deletes data. It follows the wiring of all that keeps any.
 func (a *App) wireUpkeep(o Options) {
 	b := a.backends
-	a.retention = &retention.Service{Policy: o.Retention, Pipeline: a.Notifications, Campaigns: a.Campaigns, Receipts: b.Receipts, Events: b.Events, Reports: a.Reports}
+	a.retention = &retention.Service{Policy: o.Retention, Pipeline: a.Notifications, Campaigns: a.Campaigns, Receipts: b.Receipts, Events: b.Events, Reports: a.Reports, Webhooks: a.Webhooks}
 	a.Privacy = &privacy.Service{
 		People: b.Directory, Directory: a.Directory, Messages: a.Messages, Campaigns: b.Campaigns, Ledger: b.Ledger, Consent: b.Consent,
 		Inbox: a.Inbox, Entities: a.Entities, Reminders: a.Reminders, Reports: a.Reports, Tickets: b.DB.Tickets(),

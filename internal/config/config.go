@@ -28,6 +28,7 @@ type Config struct {
 	Log         Log        `json:"log"`
 	Delivery    Delivery   `json:"delivery"`
 	Providers   []Provider `json:"providers" maxItems:"1000"`
+	Webhooks    []Webhook  `json:"webhooks" maxItems:"20"`
 	Inbox       Inbox      `json:"inbox"`
 	Telemetry   Telemetry  `json:"telemetry"`
 	Console     Console    `json:"console"`
@@ -57,6 +58,7 @@ func Default() Config {
 		Reports:   Reports{Timeout: input.Duration(2 * time.Minute), MaxKiB: 64 << 10, AttachmentKiB: 7 << 10, LinkLifetime: input.Duration(7 * 24 * time.Hour)},
 		Inbox:     Inbox{StaffRollout: StaffRollout{Enabled: true}, Stream: Stream{MaxAge: input.Duration(24 * time.Hour), MaxEntries: 100_000}},
 		Log:       Log{Level: "info", Format: "text"},
+		Retention: Retention{Webhooks: input.Duration(30 * 24 * time.Hour)},
 		Telemetry: Telemetry{SampleRatio: 1},
 		Delivery: Delivery{
 			ClaimLease:   input.Duration(2 * time.Minute),
@@ -112,6 +114,7 @@ func (c *Config) complete(folder string) error {
 		problem.Within("retention", c.Retention.check()),
 		problem.Within("console", c.Console.complete()),
 		problem.Within("inbox", c.Inbox.complete()),
+		completeWebhooks(c.Webhooks),
 		atLeast("delivery.claimLease", c.Delivery.ClaimLease, 100*time.Millisecond),
 		atLeast("delivery.retryBackoff", c.Delivery.RetryBackoff, time.Millisecond),
 		atLeast("delivery.giveUpAfter", c.Delivery.GiveUpAfter, time.Millisecond),

@@ -2,12 +2,11 @@ package config
 
 import (
 	"cmp"
-	"encoding/base64"
-	"strings"
 	"time"
 
 	"github.com/tidings/tidings/internal/input"
 	"github.com/tidings/tidings/internal/problem"
+	"github.com/tidings/tidings/internal/provider/signed"
 )
 
 // Reports bounds report subscriptions, and signs their requests to the host.
@@ -20,10 +19,8 @@ type Reports struct {
 }
 
 func (r *Reports) check() error {
-	if encoded, isEncoded := strings.CutPrefix(r.Secret, "whsec_"); isEncoded {
-		if secret, err := base64.StdEncoding.DecodeString(encoded); err != nil || len(secret) == 0 {
-			return problem.Invalid("secret", "must have base64 after whsec_")
-		}
+	if key, err := signed.Key(r.Secret); err != nil || (r.Secret != "" && len(key) == 0) {
+		return problem.Invalid("secret", "must have base64 after whsec_")
 	}
 	return cmp.Or(atLeast("timeout", r.Timeout, time.Millisecond), atLeast("linkLifetime", r.LinkLifetime, time.Second))
 }

@@ -45,11 +45,12 @@ func (a *Azure) complete() error {
 	return nil
 }
 
-// Retention is how long things are kept. What it leaves out is kept for ever.
+// Retention is how long things are kept. What it leaves out is kept for ever, except for the log of webhooks.
 type Retention struct {
 	Messages input.Duration `json:"messages"`
 	History  input.Duration `json:"history"`
 	Files    input.Duration `json:"files"`
+	Webhooks input.Duration `json:"webhooks"`
 }
 
 // check refuses less than a day, since 6m is easily meant as months.
@@ -59,6 +60,9 @@ func (r Retention) check() error {
 		if cmp.Or(age, day) < day {
 			return problem.Invalid(field, "must be at least a day, such as 90d; leave it out to keep them for ever")
 		}
+	}
+	if r.Webhooks < day {
+		return problem.Invalid("webhooks", "must be at least a day, such as 30d")
 	}
 	return nil
 }

@@ -72,6 +72,7 @@ func New(services *face.Services, o Options) *Console {
 	s.suppressionRoutes()
 	s.bannerRoutes()
 	s.eventRoutes()
+	s.webhookRoutes()
 	s.reportRoutes()
 	s.usageRoutes()
 	s.userRoutes()

@@ -19,6 +19,7 @@ var icons = map[string]string{
 	"people":    "M8 3.5a3 3 0 100 6 3 3 0 000-6M2.5 16.5c0-6 11-6 11 0M13.5 4c2.5.8 2.5 4.2 0 5m2 3.5c1.3.8 2 2.2 2 4",
 	"banners":   "M4.5 17.5V3h11l-2.5 4 2.5 4h-11",
 	"events":    "M11 2.5l-7 9h5l-1 6 8-9h-5.5z",
+	"webhooks":  "M9 4H3.5v12.5H16V11M9 11l8-8m-5 0h5v5",
 	"reports":   "M3.5 4.5h13v12h-13zM3.5 8.5h13M7 2.5v3m6-3v3M7 12.5h3",
 	"sms":       "M3 4h14v9.5H9L5.5 17v-3.5H3z",
 	"users":     "M10 3a3 3 0 100 6 3 3 0 000-6M4 17c0-7 12-7 12 0",
@@ -57,7 +58,7 @@ func icon(name string) templ.Component {
 		var templ_7745c5c3_Var2 string
 		templ_7745c5c3_Var2, templ_7745c5c3_Err = templruntime.NewAttributeExpression(icons[name]).Resolve(ctx)
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `icons.templ`, Line: 28, Col: 79}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `icons.templ`, Line: 29, Col: 79}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var2)
 		if templ_7745c5c3_Err != nil {

@@ -92,7 +92,7 @@ func (p *past) notify(ctx context.Context, typeKey string, at time.Time, entries
 	}
 	_, errs[0] = pipeline.Content.Freeze(ctx, []*content.Chunk{chunk})
 	pipeline.Content.Release(chunk.ID())
-	_, errs[1] = pipeline.Messages.Ensure(ctx, messages)
+	_, errs[1] = p.Webhooks.Messages.Ensure(ctx, messages) // no endpoint is told of an invented past
 	_, errs[2] = pipeline.Store.Ensure(ctx, &notify.Notification{
 		ID: chunk.Plan.Notification, BusinessUnit: p.unit, Type: typeKey, CreatedAt: at, Progress: notify.Progress{Phase: notify.Planned, Chunks: 1, Messages: len(messages)},
 	})

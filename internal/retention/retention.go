@@ -1,4 +1,4 @@
-// Package retention deletes messages, history and files once they are older than the installation keeps them.
+// Package retention deletes messages, history, files and the log of webhooks once they are older than the installation keeps them.
 //
 // Nothing that is unfinished is deleted, nor any reminder, report run, campaign's counts or row of the SMS ledger.
 package retention
@@ -13,13 +13,14 @@ import (
 	"github.com/tidings/tidings/internal/event"
 	"github.com/tidings/tidings/internal/notify"
 	"github.com/tidings/tidings/internal/report"
+	"github.com/tidings/tidings/internal/webhook"
 	"github.com/tidings/tidings/internal/work"
 )
 
 const batch = 500
 
 // Policy is how long each thing is kept. Zero is for ever.
-type Policy struct{ Messages, History, Files time.Duration }
+type Policy struct{ Messages, History, Files, Webhooks time.Duration }
 
 // Service applies a policy.
 type Service struct {
@@ -29,6 +30,7 @@ type Service struct {
 	Receipts  delivery.ReceiptStore
 	Events    event.Store
 	Reports   *report.Service
+	Webhooks  *webhook.Service
 }
 
 // step deletes those of the next things that are from before a time. It returns the place to go on after, or "" at the end.
@@ -53,5 +55,6 @@ func (s *Service) Scans() (scans []work.Scan) {
 	})
 	keep("attachments", s.Policy.Files, s.expireAttachments)
 	keep("reports", s.Policy.Files, s.Reports.ExpireFiles)
+	keep("webhooks", s.Policy.Webhooks, s.Webhooks.Expire)
 	return scans
 }

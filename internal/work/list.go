@@ -33,6 +33,7 @@ var limits = [Lanes]struct{ total, perUnit, batch int }{
 	Events:        {total: 1000, perUnit: 600, batch: 200},
 	Reports:       {total: 4, perUnit: 2, batch: 1},
 	Upkeep:        {total: 16, perUnit: 16, batch: 4},
+	Webhooks:      {total: 4200, perUnit: 200, batch: 200}, // room for all of 20 endpoints, and for the checks
 }
 
 // batch is what travels on the queue.

@@ -32,6 +32,8 @@ const (
 	Recur            Stage = "recur"
 	Report           Stage = "report"
 	Poll             Stage = "poll"
+	CheckWebhook     Stage = "check-webhook"
+	SendWebhook      Stage = "send-webhook"
 )
 
 // Lane keeps large work out of the way of small. A lower lane goes first.
@@ -46,7 +48,8 @@ const (
 	Events
 	Reports
 	Upkeep
-	Lanes = iota // how many there are
+	Webhooks        // in which a flow's unit is an endpoint
+	Lanes    = iota // how many there are
 )
 
 // LaneFor returns the lane of work for so many recipients.

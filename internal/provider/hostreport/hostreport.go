@@ -4,40 +4,24 @@ package hostreport
 import (
 	"bytes"
 	"context"
-	"crypto/hmac"
-	"crypto/sha256"
-	"encoding/base64"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"log/slog"
 	"net/http"
-	"strconv"
 	"strings"
 	"time"
 
+	"github.com/tidings/tidings/internal/provider/signed"
 	"github.com/tidings/tidings/internal/report"
 )
 
 // Client implements report.Host.
 type Client struct {
-	// Secret is used as it is, or if it begins with whsec_, as the base64 that follows.
-	Secret  string
+	Signed  *signed.Client
 	Timeout time.Duration
 	Log     *slog.Logger
-}
-
-var client = &http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
-
-func (c *Client) sign(id, timestamp string, body []byte) string {
-	secret := []byte(c.Secret)
-	if encoded, isEncoded := strings.CutPrefix(c.Secret, "whsec_"); isEncoded {
-		secret, _ = base64.StdEncoding.DecodeString(encoded) // the configuration has checked it
-	}
-	mac := hmac.New(sha256.New, secret)
-	mac.Write(append([]byte(id+"."+timestamp+"."), body...))
-	return "v1," + base64.StdEncoding.EncodeToString(mac.Sum(nil))
 }
 
 // Fetch implements report.Host.
@@ -45,18 +29,9 @@ func (c *Client) Fetch(ctx context.Context, url string, o report.Order, maxBytes
 	ctx, cancel := context.WithTimeout(ctx, c.Timeout)
 	defer cancel()
 	body, _ := json.Marshal(o) // it was read as JSON
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, url, bytes.NewReader(body))
+	response, err := c.Signed.Post(ctx, url, o.Run, body)
 	if err != nil {
 		return nil, c.failure(o, err)
-	}
-	timestamp := strconv.FormatInt(time.Now().Unix(), 10)
-	request.Header = http.Header{
-		"Content-Type": {"application/json"}, "User-Agent": {"Tidings"},
-		"Webhook-Id": {o.Run}, "Webhook-Timestamp": {timestamp}, "Webhook-Signature": {c.sign(o.Run, timestamp, body)},
-	}
-	response, err := client.Do(request)
-	if err != nil {
-		return nil, c.failure(o, errors.Unwrap(err)) // without the URL, which may hold a secret
 	}
 	defer response.Body.Close()
 	if response.StatusCode != http.StatusOK {

@@ -91,7 +91,7 @@ func (c *Client) Refusal(a Answer, said string) delivery.Result {
 	r := delivery.Result{Outcome: delivery.Rejected, Code: a.Status, Detail: problem.Excerpt(detail, 1000)}
 	switch a.Status {
 	case http.StatusTooManyRequests:
-		r.Outcome, r.Throttled, r.RetryAfter = delivery.Deferred, true, retryAfter(a.Header)
+		r.Outcome, r.Throttled, r.RetryAfter = delivery.Deferred, true, RetryAfter(a.Header)
 	case http.StatusUnauthorized, http.StatusForbidden, http.StatusNotFound, http.StatusMethodNotAllowed, http.StatusProxyAuthRequired:
 		r.Outcome = delivery.Unavailable
 	default:
@@ -104,7 +104,8 @@ func (c *Client) Refusal(a Answer, said string) delivery.Result {
 	return r
 }
 
-func retryAfter(h http.Header) time.Duration {
+// RetryAfter returns how long an answer asks to be left alone.
+func RetryAfter(h http.Header) time.Duration {
 	const year = 365 * 24 * 3600
 	var wait time.Duration
 	if reset, err := strconv.ParseInt(h.Get("X-RateLimit-Reset"), 10, 64); err == nil {

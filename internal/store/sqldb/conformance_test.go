@@ -54,6 +54,7 @@ func conform(t *testing.T, open func(*testing.T) *DB) {
 	t.Run("entities", suite(storetest.Entities, open, (*DB).Entities))
 	t.Run("reminders", suite(storetest.Reminders, open, (*DB).Reminders))
 	t.Run("reports", suite(storetest.Reports, open, (*DB).Reports))
+	t.Run("webhooks", suite(storetest.Webhooks, open, (*DB).Webhooks))
 	t.Run("users", suite(storetest.Users, open, (*DB).Users))
 	t.Run("tickets", suite(storetest.Tickets, open, (*DB).Tickets))
 	t.Run("audit", suite(storetest.Audit, open, (*DB).Audit))

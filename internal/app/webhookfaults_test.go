@@ -1,0 +1,104 @@
+package app_test
+
+import (
+	"context"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/tidings/tidings/internal/app"
+	"github.com/tidings/tidings/internal/delivery"
+	"github.com/tidings/tidings/internal/testkit/apitest"
+	"github.com/tidings/tidings/internal/testkit/standin"
+	"github.com/tidings/tidings/internal/webhook"
+)
+
+type faultyWebhooks struct {
+	webhook.Store
+	in *injector
+}
+
+func (s faultyWebhooks) Ensure(ctx context.Context, deliveries []*webhook.Delivery) error {
+	return s.in.do("Webhooks.Ensure", func() error { return s.Store.Ensure(ctx, deliveries) })
+}
+
+func (s faultyWebhooks) Confirm(ctx context.Context, ids []string) error {
+	return s.in.do("Webhooks.Confirm", func() error { return s.Store.Confirm(ctx, ids) })
+}
+
+func (s faultyWebhooks) Get(ctx context.Context, ids []string) (map[string]*webhook.Delivery, error) {
+	return through(s.in, "Webhooks.Get", func() (map[string]*webhook.Delivery, error) { return s.Store.Get(ctx, ids) })
+}
+
+func (s faultyWebhooks) Advance(ctx context.Context, deliveries []*webhook.Delivery) ([]bool, error) {
+	return through(s.in, "Webhooks.Advance", func() ([]bool, error) { return s.Store.Advance(ctx, deliveries) })
+}
+
+// The sweep covers a message that is born settled, and one whose first event a receipt soon overwrites.
+func TestFaultSweepOfWebhooks(t *testing.T) {
+	sweep(t, 12, func(t *testing.T, in *injector) {
+		host := standin.StartHost(t)
+		o := startOnline(t, nil, withWebhooks(endpointAt("app", host)), func(b *app.Backends, options *app.Options) {
+			// The other calls of a send have their own sweep.
+			in.counts, options.Lease = map[string]int{}, 250*time.Millisecond
+			b.Webhooks, b.Messages = faultyWebhooks{b.Webhooks, in}, faultyMessages{b.Messages, in}
+			b.Ready, b.Queue = faultyReady{b.Ready, in}, faultyQueue{b.Queue, in}
+		})
+		struck := make(chan struct{})
+		in.meanwhile = func() { close(struck) }
+		in.arm(true)
+		apitest.Eventually(t, "a 202", func() bool {
+			answer, _ := o.Try("POST /v1/notifications", notice("ann", "nobody"), "Idempotency-Key", "k")
+			return answer.Status == 202
+		})
+		apitest.Eventually(t, "the message to be sent", func() bool {
+			answer, _ := o.Try("GET /v1/messages?status=sent_to_provider", "")
+			return len(answer.List("items")) == 1
+		})
+		delivered := o.sendGrid.Kept()[0].Event("delivered")
+		apitest.Eventually(t, "the receipt to be taken", func() bool { return o.sendGrid.Post(o.URL+"/webhooks/sg", delivered) == 200 })
+		o.awaitIdle()
+		in.awaitFault(t, struck)
+		sameSet(t, eventsAt(host), "ann message.sent_to_provider", "ann message.delivered", "nobody message.skipped")
+		o.awaitDeliveries(3, "status=delivered")
+	})
+}
+
+// stubbornMessages fails every write while it is told to.
+type stubbornMessages struct {
+	delivery.Store
+	refusing *atomic.Bool
+}
+
+func (s stubbornMessages) Advance(ctx context.Context, messages []*delivery.Message) ([]bool, error) {
+	if s.refusing.Load() {
+		return nil, errInjected
+	}
+	return s.Store.Advance(ctx, messages)
+}
+
+func TestEventsOutlastTheirMessagesStatusAndNoneIsInvented(t *testing.T) {
+	host, refusing := standin.StartHost(t), &atomic.Bool{}
+	told := withWebhooks(endpointAt("app", host))
+	// The first server checks no intent, so all are left to one that comes after the message has moved on.
+	o := startOnline(t, nil, told, func(b *app.Backends, options *app.Options) {
+		b.Messages, options.Lease = stubbornMessages{b.Messages, refusing}, 250*time.Millisecond
+		options.Roles = app.Roles{app.API, app.Scheduler, app.Generator, app.Distributor}
+	})
+	o.one(notice("ann"))
+	sent := o.sendGrid.Kept()[0]
+	o.post(sent.Event("delivered"))
+	o.post(sent.Event("open"))
+	refusing.Store(true)
+	if status := o.sendGrid.Post(o.URL+"/webhooks/sg", sent.Event("bounce", "type", "bounce")); status == 200 {
+		t.Fatal("the bounce was stored")
+	}
+	o.stop()
+	o.run(func(b *app.Backends, options *app.Options) {
+		told(b, options)
+		options.Lease = 250 * time.Millisecond
+	})
+	o.awaitIdle()
+	sameSet(t, eventsAt(host), "ann message.sent_to_provider", "ann message.delivered", "ann message.opened")
+	o.awaitDeliveries(3, "")
+}

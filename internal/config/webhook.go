@@ -1,0 +1,78 @@
+package config
+
+import (
+	"cmp"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/tidings/tidings/internal/input"
+	"github.com/tidings/tidings/internal/problem"
+	"github.com/tidings/tidings/internal/provider/signed"
+)
+
+// Webhook is an endpoint of the host's that is told what becomes of messages.
+type Webhook struct {
+	Name   string `json:"name" required:"true" format:"id"`
+	URL    string `json:"url" required:"true" maxLength:"2000"`
+	Secret string `json:"secret" required:"true"`
+	// PreviousSecret signs too, while the host changes over.
+	PreviousSecret string         `json:"previousSecret"`
+	Events         []string       `json:"events" maxItems:"100" enum:"message.sent_to_provider,message.delivered,message.opened,message.bounced,message.failed,message.uncertain,message.skipped,message.cancelled"`
+	BusinessUnits  []string       `json:"businessUnits" maxItems:"1000" format:"id"`
+	Concurrency    int            `json:"concurrency" minimum:"1" maximum:"128"`
+	Timeout        input.Duration `json:"timeout"`
+	RetryBackoff   input.Duration `json:"retryBackoff"`
+	GiveUpAfter    input.Duration `json:"giveUpAfter"`
+}
+
+// WithDefaults fills in what was left out.
+func (w Webhook) WithDefaults() Webhook {
+	w.Concurrency = cmp.Or(w.Concurrency, 8)
+	w.Timeout = cmp.Or(w.Timeout, input.Duration(15*time.Second))
+	w.RetryBackoff = cmp.Or(w.RetryBackoff, input.Duration(5*time.Second))
+	w.GiveUpAfter = cmp.Or(w.GiveUpAfter, input.Duration(72*time.Hour))
+	return w
+}
+
+func completeWebhooks(all []Webhook) error {
+	for i := range all {
+		if slices.ContainsFunc(all[:i], func(w Webhook) bool { return w.Name == all[i].Name }) {
+			return problem.Invalid(problem.Item("webhooks", i)+".name", "another webhook is already named %q", all[i].Name)
+		} else if err := all[i].complete(); err != nil {
+			return problem.Within(problem.Item("webhooks", i), err)
+		}
+	}
+	return nil
+}
+
+func (w *Webhook) complete() error {
+	*w = w.WithDefaults()
+	if u, err := url.Parse(w.URL); err != nil || u.Hostname() == "" || (u.Scheme != "http" && u.Scheme != "https") || strings.ContainsAny(w.URL, "# ") {
+		return problem.Invalid("url", "must be a URL such as https://app.example.com/hooks/tidings")
+	}
+	return cmp.Or(
+		required("secret", &w.Secret), checkWebhookSecret("secret", &w.Secret), checkWebhookSecret("previousSecret", &w.PreviousSecret),
+		positiveUpTo("timeout", w.Timeout, time.Minute, "1m"), positiveUpTo("retryBackoff", w.RetryBackoff, time.Hour, "1h"),
+		positiveUpTo("giveUpAfter", w.GiveUpAfter, 30*24*time.Hour, "30d"),
+	)
+}
+
+// checkWebhookSecret takes only the form that the specification's libraries all read alike.
+func checkWebhookSecret(field string, secret *string) error {
+	const fewestBytes, mostBytes = 24, 64
+	*secret = strings.TrimSpace(*secret)
+	key, err := signed.Key(*secret)
+	if *secret != "" && (err != nil || !strings.HasPrefix(*secret, signed.SecretPrefix) || len(key) < fewestBytes || len(key) > mostBytes) {
+		return problem.Invalid(field, "must be whsec_ and then %d to %d random bytes in base64, such as openssl rand -base64 32 prints", fewestBytes, mostBytes)
+	}
+	return nil
+}
+
+func positiveUpTo(field string, d input.Duration, most time.Duration, mostInWords string) error {
+	if time.Duration(d) > most {
+		return problem.Invalid(field, "must be at most %s", mostInWords)
+	}
+	return atLeast(field, d, time.Millisecond)
+}
