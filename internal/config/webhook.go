@@ -53,7 +53,7 @@ func (w *Webhook) complete() error {
 		return problem.Invalid("url", "must be a URL such as https://app.example.com/hooks/tidings")
 	}
 	return cmp.Or(
-		required("secret", &w.Secret), checkWebhookSecret("secret", &w.Secret), checkWebhookSecret("previousSecret", &w.PreviousSecret),
+		checkWebhookSecret("secret", &w.Secret), checkWebhookSecret("previousSecret", &w.PreviousSecret),
 		positiveUpTo("timeout", w.Timeout, time.Minute, "1m"), positiveUpTo("retryBackoff", w.RetryBackoff, time.Hour, "1h"),
 		positiveUpTo("giveUpAfter", w.GiveUpAfter, 30*24*time.Hour, "30d"),
 	)

@@ -18,7 +18,7 @@ func soundHook(more string) string {
 }
 
 func TestWebhookDefaults(t *testing.T) {
-	c, err := load(t, soundHook(", events: message.bounced"))
+	c, err := load(t, soundHook(", events: [message.bounced]"))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -30,7 +30,7 @@ func TestWebhookDefaults(t *testing.T) {
 func TestWebhookRefusals(t *testing.T) {
 	for want, text := range map[string]string{
 		"line 2: webhooks[0].url: must be a URL":       hook("url: a.example/hunter2, secret: " + hookSecret),
-		"webhooks[0].secret: is required":              hook("url: 'https://a.example', secret: ' '"),
+		"webhooks[0].secret: must not be empty":        hook("url: 'https://a.example', secret: ' '"),
 		"webhooks[0].secret: must be whsec_":           hook("url: 'https://a.example', secret: hunter2hunter2hunter2hunter2hunter2"),
 		"webhooks[0].previousSecret: must be whsec_":   soundHook(", previousSecret: whsec_hunter2A"),
 		"webhooks[0].events[0]: must be one of":        soundHook(", events: [delivered]"),
