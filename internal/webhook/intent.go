@@ -1,6 +1,7 @@
 package webhook
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -25,9 +26,8 @@ func (s *Service) announce(ctx context.Context, intents []*Delivery, change func
 	if len(intents) == 0 {
 		return change(ctx)
 	}
-	if err := s.Store.Ensure(ctx, intents); err != nil {
-		return err
-	}
+	stored := make(chan error, 1)
+	go func() { stored <- s.Store.Ensure(ctx, intents) }() // beside the rows, so that one commit can take both
 	now, write := time.Now(), key.New()
 	rows := make([]work.Item, len(intents))
 	for i, d := range intents {
@@ -36,7 +36,7 @@ func (s *Service) announce(ctx context.Context, intents []*Delivery, change func
 			Subject: fmt.Sprint(d.ID, " ", now.UnixMilli()), NotBefore: now.Add(firstLook),
 		}
 	}
-	if err := s.ready.Add(ctx, rows...); err != nil {
+	if err := cmp.Or(s.ready.Add(ctx, rows...), <-stored); err != nil {
 		return err
 	}
 	inTime, cancel := context.WithDeadline(ctx, now.Add(s.patience()/2))
@@ -77,7 +77,7 @@ func (s *Service) Check(ctx context.Context, rows []work.Item, report func(work.
 	for _, row := range rows {
 		id, announced := intentOf(row)
 		var outcome work.Outcome
-		if d, waited := deliveries[id], now.Sub(announced); d != nil && d.Status == Intended && waited < s.patience() {
+		if d, waited := deliveries[id], now.Sub(announced); (d == nil || d.Status == Intended) && waited < s.patience() {
 			outcome.At = announced.Add(min(2*max(waited, firstLook), s.patience()))
 		}
 		report(row, outcome)
