@@ -84,6 +84,7 @@ func TestRetentionSparesTheUndecidedAndAReplayRepeatsNothing(t *testing.T) {
 
 	f.applyRetention(retention.Policy{Messages: time.Millisecond})
 	apitest.Eventually(t, "the sent message to go", func() bool { return len(f.Messages("type=other")) == 0 })
+	f.applyRetention(retention.Policy{}) // or the pass that is under way might take the next one too
 	f.Put("/v1/types/issued", onEvent("issued", ""))
 	f.Expect(202, "POST /v1/events/1/replay", "")
 	f.awaitIdle()
