@@ -18,7 +18,7 @@ type Message struct {
 	Type         string `json:"type,omitempty"`
 	Recipient    Ref    `json:"recipient"`
 	Source       Source `json:"source"`
-	// Channel is email, sms or inApp.
+	// Channel is email, sms, inApp, push, slack or teams.
 	Channel           string    `json:"channel"`
 	Address           string    `json:"address,omitempty"`
 	Template          string    `json:"template,omitempty"`

@@ -13,6 +13,9 @@ type Channels struct {
 	Email *EmailTemplate `json:"email,omitempty"`
 	SMS   *SMSTemplate   `json:"sms,omitempty"`
 	InApp *InAppTemplate `json:"inApp,omitempty"`
+	Push  *PushTemplate  `json:"push,omitempty"`
+	Slack *PostTemplate  `json:"slack,omitempty"`
+	Teams *PostTemplate  `json:"teams,omitempty"`
 }
 
 // EmailTemplate has its body in Markdown, HTML or Text.

@@ -11,6 +11,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/tidings/tidings/internal/catalog"
+	"github.com/tidings/tidings/internal/directory"
 	"github.com/tidings/tidings/internal/input"
 )
 
@@ -23,6 +24,9 @@ An id (format "id") is the host's own: text of up to 128 characters without cont
 func newDocument() *huma.OpenAPI {
 	schemas := huma.NewMapRegistry("#/components/schemas/", schemaName)
 	schemas.RegisterTypeAlias(reflect.TypeFor[catalog.Toggle](), reflect.TypeFor[toggle]())
+	// A message's recipient may also be a room, which no request can name.
+	kind := schemas.Schema(reflect.TypeFor[directory.Ref](), false, "").Properties["kind"]
+	kind.Enum, kind.Description = append(kind.Enum, directory.Room), kind.Description+" Only an answer has room, for a post in Slack or Teams."
 	return &huma.OpenAPI{
 		OpenAPI:  "3.1.0",
 		Info:     &huma.Info{Title: "Tidings", Version: "1", Description: description},
@@ -50,6 +54,7 @@ func schemaName(t reflect.Type, hint string) string {
 		"reminder.Step": "ReminderStep", "report.Run": "ReportRun", "report.Attempt": "ReportAttempt", "report.Offer": "Report", "catalog.Report": "ReportDefinition",
 		"inbox.State": "InboxState", "inbox.Imported": "InboxImport", "inbox.Minted": "InboxToken", "secret.Version": "SecretVersion",
 		"entity.Key": "EntityKey", "privacy.Export": "PersonalData", "privacy.Scope": "PersonalScope", "privacy.Story": "ExportedEntity", "privacy.InboxMessage": "ExportedInboxMessage", "privacy.Choice": "ExportedOptOut",
+		"push.Status": "PushStatus", "push.Subscription": "PushSubscription", "push.Browser": "PushBrowser", "push.Keys": "PushKeys",
 		"audit.Entry": "AuditEntry", "login.Link": "PasswordLink", "consent.Entry": "SuppressionEntry", "sms.Size": "SMSSize", "delivery.Usage": "SMSUsage",
 	}[path.Base(t.PkgPath())+"."+t.Name()]; ok {
 		return name

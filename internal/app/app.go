@@ -71,7 +71,7 @@ func New(ctx context.Context, b *Backends, o Options) (*App, error) {
 	usesPreview := len(o.Routes) == 0
 	if usesPreview {
 		o.Routes = delivery.Routes{{
-			Name: "preview", Kind: "preview", Channels: []catalog.Channel{catalog.Email, catalog.SMS},
+			Name: "preview", Kind: "preview", Channels: []catalog.Channel{catalog.Email, catalog.SMS, catalog.Push, catalog.Slack, catalog.Teams},
 			From: mail.Address{Address: "preview@tidings.invalid"}, Concurrency: 16, Provider: mailbox,
 		}}
 	}
@@ -105,6 +105,7 @@ func New(ctx context.Context, b *Backends, o Options) (*App, error) {
 		Store: records, Content: frozen, Catalog: types, People: b.Directory, Ready: ready, Routes: o.Routes, Tracker: tracker, Inbox: inboxes,
 		Gates: []delivery.Gate{
 			campaign.Gate{Campaigns: b.Campaigns}, holds, delivery.RecipientGate{People: b.Directory}, delivery.ConsentGate{Consent: b.Consent},
+			delivery.ProviderGate{},
 			delivery.RestoreGate{RestoredAt: b.DB.RestoredAt},
 		},
 		Revision: b.DB.Revision, Recount: campaigns.Recount, Policy: o.Policy, Log: o.Log, Standby: !o.Roles.Has(Distributor),

@@ -15,9 +15,11 @@ import (
 	"github.com/tidings/tidings/internal/catalog"
 	"github.com/tidings/tidings/internal/config"
 	"github.com/tidings/tidings/internal/delivery"
+	"github.com/tidings/tidings/internal/provider/chat"
 	"github.com/tidings/tidings/internal/provider/sendgrid"
 	"github.com/tidings/tidings/internal/provider/smtp"
 	"github.com/tidings/tidings/internal/provider/twilio"
+	"github.com/tidings/tidings/internal/provider/webpush"
 )
 
 // routesOf takes the listener's URL for the public one if the configuration has none.
@@ -47,6 +49,17 @@ func routesOf(c config.Config, listenerURL string) (delivery.Routes, error) {
 				WebhookURL:  cmp.Or(c.PublicURL, listenerURL) + api.WebhookPath + url.PathEscape(p.Name),
 				Unreachable: c.PublicURL == "" && p.BaseURL == config.TwilioURL, Connections: p.Concurrency, Timeout: time.Duration(p.Timeout),
 			})
+		case config.WebPush:
+			roots, err := rootsIn(p.CAFile)
+			if err != nil {
+				return nil, fmt.Errorf("provider %s: %w", p.Name, err)
+			}
+			route.Channels = []catalog.Channel{catalog.Push}
+			route.Provider = webpush.New(webpush.Options{Contact: p.Contact, Hosts: p.Services, RootCAs: roots, Connections: p.Concurrency, Timeout: time.Duration(p.Timeout)})
+		case config.Slack:
+			route.Channels, route.Provider = []catalog.Channel{catalog.Slack}, chatProvider(p, chat.Slack)
+		case config.Teams:
+			route.Channels, route.Provider = []catalog.Channel{catalog.Teams}, chatProvider(p, chat.Teams)
 		}
 		routes = append(routes, route)
 	}
@@ -75,11 +88,9 @@ func smtpProvider(p config.Provider, publicURL string) (*smtp.Provider, error) {
 		Host: p.Host, Port: p.Port, TLS: p.TLS, Username: p.Username, Password: p.Password,
 		Hello: cmp.Or(public.Hostname(), machine, "localhost"), Timeout: time.Duration(p.Timeout),
 	}
-	if p.CAFile != "" {
-		pem, err := os.ReadFile(p.CAFile)
-		if provider.RootCAs = x509.NewCertPool(); err != nil || !provider.RootCAs.AppendCertsFromPEM(pem) {
-			return nil, fmt.Errorf("caFile: %w", cmp.Or(err, fmt.Errorf("%s holds no PEM certificate", p.CAFile)))
-		}
+	var err error
+	if provider.RootCAs, err = rootsIn(p.CAFile); err != nil {
+		return nil, err
 	}
 	if p.DKIM != nil {
 		pem, readErr := os.ReadFile(p.DKIM.KeyFile)
@@ -90,4 +101,20 @@ func smtpProvider(p config.Provider, publicURL string) (*smtp.Provider, error) {
 		provider.DKIM = &smtp.DKIM{Domain: p.DKIM.Domain, Selector: p.DKIM.Selector, Key: key}
 	}
 	return provider, nil
+}
+
+func chatProvider(p config.Provider, format chat.Format) *chat.Provider {
+	return chat.New(chat.Options{Format: format, Rooms: p.Rooms, Connections: p.Concurrency, Timeout: time.Duration(p.Timeout)})
+}
+
+func rootsIn(caFile string) (*x509.CertPool, error) {
+	if caFile == "" {
+		return nil, nil //nolint:nilnil // which stands for the system's
+	}
+	pem, err := os.ReadFile(caFile)
+	roots := x509.NewCertPool()
+	if err != nil || !roots.AppendCertsFromPEM(pem) {
+		return nil, fmt.Errorf("caFile: %w", cmp.Or(err, fmt.Errorf("%s holds no PEM certificate", caFile)))
+	}
+	return roots, nil
 }

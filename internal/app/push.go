@@ -1,5 +1,34 @@
 package app
 
-import "context"
+import (
+	"context"
+	"crypto/ecdh"
+	"fmt"
 
-func (a *App) wirePush(context.Context, Options) error { return nil }
+	"github.com/tidings/tidings/internal/provider/webpush"
+	"github.com/tidings/tidings/internal/push"
+)
+
+func (a *App) wirePush(ctx context.Context, o Options) error {
+	a.Push = &push.Service{Store: a.backends.DB.Push()}
+	for _, route := range o.Routes {
+		if provider, ok := route.Provider.(*webpush.Provider); ok {
+			key, err := a.vapidKey(ctx)
+			if err != nil {
+				return fmt.Errorf("the VAPID key: %w", err)
+			}
+			provider.Attach(a.Push, key)
+		}
+	}
+	return nil
+}
+
+// vapidKey is never rotated, since every browser's subscription is bound to it.
+func (a *App) vapidKey(ctx context.Context) (*ecdh.PrivateKey, error) {
+	const scalarBytes = 32
+	random, err := a.backends.DB.Secret(ctx, "push-vapid")
+	if err != nil {
+		return nil, err
+	}
+	return ecdh.P256().NewPrivateKey(random[:scalarBytes])
+}

@@ -77,7 +77,7 @@ func (s *Service) define(ctx context.Context, who access.Principal, c *Campaign,
 	d.Category, d.OnUncertain, d.Dedupe = cmp.Or(d.Category, catalog.CampaignCategory), cmp.Or(d.OnUncertain, "hold"), cmp.Or(d.Dedupe, "address")
 	files := map[string][]byte{}
 	_, err = notify.UnpackUploads(d.Attachments, 0, files)
-	err = cmp.Or(s.Catalog.CheckLoose(ctx, d.BusinessUnit, &d.Templates), s.checkGroups(ctx, d.Settings), checkEntries(d.To), err)
+	err = cmp.Or(checkChannels(d.Channels), s.Catalog.CheckLoose(ctx, d.BusinessUnit, &d.Templates), s.checkGroups(ctx, d.Settings), checkEntries(d.To), err)
 	if err != nil {
 		return err
 	}
@@ -93,6 +93,15 @@ func (s *Service) checkGroups(ctx context.Context, settings Settings) error {
 	for i, id := range settings.Groups {
 		if group, err := s.People.Group(ctx, settings.BusinessUnit, id); group == nil {
 			return cmp.Or[error](err, problem.Invalid(problem.Item("groups", i), "the business unit %q has no group %q", settings.BusinessUnit, id))
+		}
+	}
+	return nil
+}
+
+func checkChannels(channels catalog.Channels) error {
+	for _, channel := range channels.List() {
+		if channel == catalog.Push || channel.IsRoom() {
+			return problem.Invalid("channels."+string(channel), "a campaign goes by email, sms and inApp only")
 		}
 	}
 	return nil

@@ -212,28 +212,30 @@ func languageOf(locale string) string {
 }
 
 func (k *Kit) renderer(channel Channel, texts Channels) func(*render.Scope) (render.Output, error) {
-	var err error
-	switch channel {
-	case Email:
-		var email *render.Email
-		if email, err = texts.Email.compile(k.layouts[texts.Email.layoutKey()]); err == nil {
-			return email.Render
-		}
-	case SMS:
-		var text *render.Template
-		if text, err = render.Compile("text", texts.SMS.Text); err == nil {
-			return func(scope *render.Scope) (render.Output, error) {
-				body, err := text.Text(scope)
-				return render.Output{Text: body}, err
-			}
-		}
-	case InApp:
-		var inApp func(*render.Scope) (render.Output, error)
-		if inApp, err = texts.InApp.compile(); err == nil {
-			return inApp
-		}
+	compiled, err := k.compile(channel, texts)
+	if err == nil {
+		return compiled
 	}
 	return func(*render.Scope) (render.Output, error) {
 		return render.Output{}, &render.Failure{Kind: render.Broken, Message: err.Error()}
 	}
+}
+
+func (k *Kit) compile(channel Channel, texts Channels) (func(*render.Scope) (render.Output, error), error) {
+	switch channel {
+	case Email:
+		email, err := texts.Email.compile(k.layouts[texts.Email.layoutKey()])
+		return email.Render, err
+	case SMS:
+		text, err := render.Compile("text", texts.SMS.Text)
+		return func(scope *render.Scope) (render.Output, error) {
+			body, err := text.Text(scope)
+			return render.Output{Text: body}, err
+		}, err
+	case InApp:
+		return texts.InApp.compile()
+	case Push:
+		return texts.Push.brief().compile()
+	}
+	return texts.post(channel).brief().compile()
 }

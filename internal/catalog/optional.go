@@ -20,7 +20,7 @@ func (c *Catalog) Optional(ctx context.Context, unit string) (map[string][]Chann
 	optional := map[string][]Channel{CampaignCategory: {Email, InApp, SMS}}
 	for _, t := range types {
 		if !t.Required && !settings[t.Key].Off {
-			optional[t.Category] = slices.Compact(slices.Sorted(slices.Values(append(optional[t.Category], t.Channels.List()...))))
+			optional[t.Category] = slices.Compact(slices.Sorted(slices.Values(append(optional[t.Category], t.Channels.Personal()...))))
 		}
 	}
 	return optional, err

@@ -16,11 +16,17 @@ const (
 	Email Channel = "email"
 	SMS   Channel = "sms"
 	InApp Channel = "inApp"
+	Push  Channel = "push"
+	Slack Channel = "slack"
+	Teams Channel = "teams"
 )
 
-// Fold spells an address so that equal destinations are equal. The id in an inbox's name keeps its case.
+// ReachesLogin reports whether the channel's address is made of an owner's id, which nobody would write to or know them by.
+func (c Channel) ReachesLogin() bool { return c == InApp || c == Push }
+
+// Fold spells an address so that equal destinations are equal. An owner's id keeps its case.
 func (c Channel) Fold(address string) string {
-	if c == InApp {
+	if c.ReachesLogin() {
 		return address
 	}
 	return strings.ToLower(address)
@@ -52,6 +58,9 @@ type Channels struct {
 	Email *EmailTemplate `json:"email,omitempty"`
 	SMS   *SMSTemplate   `json:"sms,omitempty"`
 	InApp *InAppTemplate `json:"inApp,omitempty"`
+	Push  *PushTemplate  `json:"push,omitempty"`
+	Slack *PostTemplate  `json:"slack,omitempty"`
+	Teams *PostTemplate  `json:"teams,omitempty"`
 }
 
 // List names the channels that have a text.
@@ -65,6 +74,15 @@ func (c Channels) List() []Channel {
 	}
 	if c.InApp != nil {
 		list = append(list, InApp)
+	}
+	if c.Push != nil {
+		list = append(list, Push)
+	}
+	if c.Slack != nil {
+		list = append(list, Slack)
+	}
+	if c.Teams != nil {
+		list = append(list, Teams)
 	}
 	return list
 }

@@ -100,7 +100,7 @@ func (t *Templates) checkLayouts(exists func(key string) (bool, error)) error {
 
 func (c Channels) validate() error {
 	if len(c.List()) == 0 {
-		return problem.Invalid("", "needs at least one of email, sms and inApp")
+		return problem.Invalid("", "needs at least one of email, sms, inApp, push, slack and teams")
 	}
 	var errs []error
 	compile := func(field, source string) {
@@ -122,6 +122,10 @@ func (c Channels) validate() error {
 		compile("inApp.html", c.InApp.HTML)
 		compile("inApp.actionUrl", c.InApp.ActionURL)
 	}
+	if c.Push != nil {
+		errs = append(errs, problem.Within("push", c.Push.brief().validate()))
+	}
+	errs = append(errs, problem.Within("slack", c.Slack.validate()), problem.Within("teams", c.Teams.validate()))
 	return cmp.Or(errs...)
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/tidings/tidings/internal/input"
 	"github.com/tidings/tidings/internal/problem"
 	"github.com/tidings/tidings/internal/provider/sendgrid"
+	"github.com/tidings/tidings/internal/push"
 )
 
 // The kinds of provider.
@@ -19,6 +20,9 @@ const (
 	SMTP     = "smtp"
 	SendGrid = "sendgrid"
 	Twilio   = "twilio"
+	WebPush  = "webpush"
+	Slack    = "slack"
+	Teams    = "teams"
 )
 
 // The providers' own addresses.
@@ -30,16 +34,16 @@ const (
 // Provider is an outside service that takes messages. A key with kinds belongs to those alone.
 type Provider struct {
 	Name          string         `json:"name" required:"true" format:"id"`
-	Kind          string         `json:"kind" required:"true" enum:"smtp,sendgrid,twilio"`
+	Kind          string         `json:"kind" required:"true" enum:"smtp,sendgrid,twilio,webpush,slack,teams"`
 	BusinessUnits []string       `json:"businessUnits" format:"id"`
-	From          string         `json:"from"`
+	From          string         `json:"from" kinds:"smtp sendgrid twilio"`
 	Concurrency   int            `json:"concurrency" minimum:"1" maximum:"1024"`
 	Timeout       input.Duration `json:"timeout"`
 
 	Host     string `json:"host" kinds:"smtp"`
 	Port     int    `json:"port" kinds:"smtp" minimum:"1" maximum:"65535"`
 	TLS      string `json:"tls" kinds:"smtp" enum:"starttls,implicit,none"`
-	CAFile   string `json:"caFile" kinds:"smtp"`
+	CAFile   string `json:"caFile" kinds:"smtp webpush"`
 	Username string `json:"username" kinds:"smtp"`
 	Password string `json:"password" kinds:"smtp"`
 	DKIM     *DKIM  `json:"dkim" kinds:"smtp"`
@@ -51,6 +55,11 @@ type Provider struct {
 	AccountSID          string `json:"accountSid" kinds:"twilio"`
 	AuthToken           string `json:"authToken" kinds:"twilio"`
 	MessagingServiceSID string `json:"messagingServiceSid" kinds:"twilio"`
+
+	Contact  string     `json:"contact" kinds:"webpush"`
+	Services push.Hosts `json:"services" kinds:"webpush" maxItems:"100"`
+
+	Rooms map[string]string `json:"rooms" kinds:"slack teams" maxProperties:"1000"`
 }
 
 // DKIM is the key that signs an SMTP provider's mail.
@@ -61,8 +70,7 @@ type DKIM struct {
 }
 
 func (p *Provider) complete(folder string) error {
-	const defaultConcurrency = 16
-	p.Concurrency = cmp.Or(p.Concurrency, defaultConcurrency)
+	p.Concurrency = p.concurrency()
 	if err := p.refuseOtherKinds(); err != nil {
 		return err
 	}
@@ -74,6 +82,10 @@ func (p *Provider) complete(folder string) error {
 		err = p.completeSendGrid()
 	case Twilio:
 		err = p.completeTwilio()
+	case WebPush:
+		err = p.completeWebPush(folder)
+	case Slack, Teams:
+		err = p.completeRooms()
 	}
 	if _, fromErr := address.Mailbox(p.From); p.From != "" && p.Kind != Twilio && fromErr != nil {
 		return problem.Invalid("from", "%s", fromErr)

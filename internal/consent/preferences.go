@@ -18,7 +18,7 @@ import (
 // Topic is what a recipient says yes or no to.
 type Topic struct {
 	Category string          `json:"category" required:"true" format:"id"`
-	Channel  catalog.Channel `json:"channel" required:"true" enum:"email,sms,inApp"`
+	Channel  catalog.Channel `json:"channel" required:"true" enum:"email,sms,inApp,push"`
 }
 
 // OptOut is one no. It follows both the recipient and the address that they had, so that
@@ -87,7 +87,7 @@ func (s *Service) personOf(ctx context.Context, o OptOut) (*Person, error) {
 	if r := stored[o.Recipient]; r.In(unit.ID) {
 		p.Locale, p.Addresses[catalog.Email], p.Addresses[catalog.SMS] = cmp.Or(r.Locale, p.Locale), strings.ToLower(r.Email), r.Phone
 		if r.IsOwner() {
-			p.Addresses[catalog.InApp] = o.Recipient.Inbox()
+			p.Addresses[catalog.InApp], p.Addresses[catalog.Push] = o.Recipient.Inbox(), o.Recipient.String()
 		}
 	} else {
 		// Someone who is known by an address alone has it as their id.

@@ -76,7 +76,7 @@ func (c *call) composerPage(v composer) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = c.textFields(channelOptions, true).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = c.textFields(campaignChannels, true).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

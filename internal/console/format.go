@@ -16,7 +16,7 @@ var apiWords = strings.NewReplacer("only an installation key may", "only an admi
 	"must be after startsAt, which is now by default", "must be after the start", "a businessUnit or a site", "a site",
 	"give it groups or to", "choose groups or people", "the body is empty: give markdown or html", "the message is empty",
 	"name a businessUnit, a type or a provider to hold", "a hold on every business unit needs a type or a provider",
-	"needs at least one of email, sms and inApp", "choose at least one channel")
+	"needs at least one of email, sms, inApp, push, slack and teams", "choose at least one channel")
 
 func capital(text string) string {
 	first, size := utf8.DecodeRuneInString(text)

@@ -97,7 +97,7 @@ func (c *call) topicOf(ctx context.Context, m *delivery.Message) (string, error)
 func (l messageList) topic(m *delivery.Message) string { return l.topics[cmp.Or(m.Campaign, m.Type)] }
 
 func (l messageList) person(m *delivery.Message) string {
-	return cmp.Or(l.names[m.Recipient], either(m.Channel == catalog.InApp, "", m.Address), m.Recipient.String())
+	return cmp.Or(l.names[m.Recipient], either(m.Channel.ReachesLogin(), "", m.Address), m.Recipient.String())
 }
 
 var (

@@ -16,6 +16,9 @@ import (
 // The editor of texts serves campaigns and templates. A channel has one box for its body, named after Markdown,
 // and a choice of what the box holds.
 
+// requiredTexts has the field that each channel cannot do without.
+var requiredTexts = map[string]string{"email": "subject", "sms": "text", "inApp": "title", "push": "title", "slack": "text", "teams": "text"}
+
 // fillTexts offers one language's texts to the editor.
 func (c *call) fillTexts(texts catalog.Channels) {
 	c.fill(catalog.Templates{Channels: texts})
@@ -38,7 +41,7 @@ func (c *call) readTexts() (catalog.Channels, error) {
 	}
 	for _, o := range channelOptions {
 		prefix := "channels." + o.value + "."
-		first := prefix + map[string]string{"email": "subject", "sms": "text", "inApp": "title"}[o.value]
+		first := prefix + requiredTexts[o.value]
 		if !c.form.has("channels", o.value) {
 			maps.DeleteFunc(values, func(name string, _ []string) bool { return strings.HasPrefix(name, prefix) })
 		} else if strings.TrimSpace(values.Get(first)) == "" {
@@ -57,7 +60,11 @@ func (c *call) readTexts() (catalog.Channels, error) {
 
 // preview renders what is in the editor, as far as it has been written.
 func (c *call) preview(ctx context.Context, sketch notify.Sketch, wrong error) (answer, error) {
-	for _, first := range []string{"channels.email.subject", "channels.email.markdown", "channels.sms.text", "channels.inApp.title"} {
+	needed, places := []string{"channels.email.markdown"}, []string{}
+	for _, o := range channelOptions {
+		needed, places = append(needed, "channels."+o.value+"."+requiredTexts[o.value]), append(places, "channels."+o.value+".", o.label+" ")
+	}
+	for _, first := range needed {
 		if strings.TrimSpace(c.form.get(first)) == "" && (first != "channels.email.markdown" || c.form.get("channels.email.text") == "") {
 			c.form.values.Set(first, "...")
 		}
@@ -69,7 +76,7 @@ func (c *call) preview(ctx context.Context, sketch notify.Sketch, wrong error) (
 		forecasts, err = c.Notifications.Render(ctx, c.who, sketch)
 	}
 	if p, theirs := errors.AsType[*problem.Error](err); theirs {
-		place := strings.NewReplacer("channels.email.", "Email ", "channels.sms.", "SMS ", "channels.inApp.", "In-app ", "channels", "").Replace(p.Field)
+		place := strings.NewReplacer(append(places, "channels", "")...).Replace(p.Field)
 		return view{body: previews("", nil, sentence(p.At(place).Error()))}, nil
 	}
 	return view{body: previews(sketch.Target.Name, forecasts, "")}, err

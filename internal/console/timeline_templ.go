@@ -204,7 +204,7 @@ func (c *call) messagePage(t *delivery.Trace, list messageList, story []moment) 
 						return templ_7745c5c3_Err
 					}
 				}
-				templ_7745c5c3_Err = fact("Address", either(t.Channel == catalog.InApp, "", t.Address)).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = fact(either(t.Channel.IsRoom(), "Room", "Address"), either(t.Channel.ReachesLogin(), "", t.Address)).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

@@ -25,9 +25,12 @@ var tones = map[string]string{
 var (
 	statusOptions = optionsOf("created", "Waiting", "sending", "Sending", "retry_ready", "Retrying", "sent_to_provider", "Sent", "delivered", "Delivered",
 		"opened", "Opened", "bounced", "Bounced", "failed", "Failed", "uncertain", "Uncertain", "skipped", "Skipped", "cancelled", "Cancelled")
-	channelOptions = optionsOf(string(catalog.Email), "Email", string(catalog.SMS), "SMS", string(catalog.InApp), "In-app")
-	ownerKinds     = optionsOf(string(directory.Employee), "Employee", string(directory.EnterpriseUser), "Enterprise user", string(directory.Account), "Customer account")
-	kindOptions    = slices.Concat(ownerKinds, optionsOf(string(directory.Attendee), "Attendee", string(directory.Contact), "Contact"))
+	campaignChannels = optionsOf(string(catalog.Email), "Email", string(catalog.SMS), "SMS", string(catalog.InApp), "In-app")
+	personalChannels = slices.Concat(campaignChannels, optionsOf(string(catalog.Push), "Push"))
+	roomChannels     = optionsOf(string(catalog.Slack), "Slack", string(catalog.Teams), "Teams")
+	channelOptions   = slices.Concat(personalChannels, roomChannels)
+	ownerKinds       = optionsOf(string(directory.Employee), "Employee", string(directory.EnterpriseUser), "Enterprise user", string(directory.Account), "Customer account")
+	kindOptions      = slices.Concat(ownerKinds, optionsOf(string(directory.Attendee), "Attendee", string(directory.Contact), "Contact"))
 )
 
 func labelOf[T ~string](options []option, value T) string {
@@ -51,8 +54,9 @@ var reasons = map[string]reason{
 	delivery.ReasonNoLinks:            {"Nobody responsible", "The message was for those responsible for this person, and nobody is linked to them."},
 	delivery.ReasonNoAddress:          {"No address", "This person had no address on this channel. Add one, and later messages will reach them."},
 	delivery.ReasonInvalidAddress:     {"Invalid address", "The address cannot be sent to as it is written."},
-	delivery.ReasonChannelUnavailable: {"Channel not allowed", "A sensitive notification is never put in an inbox."},
+	delivery.ReasonChannelUnavailable: {"Channel not allowed", "A sensitive notification is never put in an inbox or a room."},
 	delivery.ReasonNotEligible:        {"No inbox", "An in-app message needs exactly one person with a login to go to."},
+	delivery.ReasonNoSubscription:     {"No browser subscribed", "This person had not switched on notifications in any browser. They can in the preferences of their inbox."},
 	delivery.ReasonImported:           {"Already in the inbox", "The inbox has this message from an older system."},
 	delivery.ReasonDuplicate:          {"Shared address", "Someone else with the same address got this message, so it was not sent twice."},
 	delivery.ReasonSuppressed:         {"Address suppressed", "Nothing is sent to this address until its suppression is lifted."},

@@ -70,7 +70,7 @@ type Plan struct {
 // FileOwner returns the id under which the attachments are stored.
 func (p *Plan) FileOwner() string { return cmp.Or(p.Campaign, p.Notification) }
 
-// Target is one person to tell about one source.
+// Target is one person, or one room, to tell about one source.
 type Target struct {
 	Recipient directory.Ref `json:"recipient"`
 	// Source is left out in a campaign.
@@ -105,6 +105,8 @@ func (t *Target) Address(channel catalog.Channel) string {
 		return t.Email
 	case catalog.SMS:
 		return t.Phone
+	case catalog.Push:
+		return t.Recipient.String()
 	}
 	return t.Owner.Inbox()
 }

@@ -28,7 +28,7 @@ type Composer struct {
 // Rendered is the content of one message.
 type Rendered struct {
 	render.Output
-	UnsubscribeURL string    `json:"unsubscribeUrl,omitempty" doc:"Absent for a required type."`
+	UnsubscribeURL string    `json:"unsubscribeUrl,omitempty" doc:"Absent for a required type, and for a post in a room."`
 	SMS            *sms.Size `json:"sms,omitempty"`
 }
 
@@ -62,7 +62,7 @@ func (c *Composer) Choose(position int, channel catalog.Channel) *catalog.Choice
 func (c *Composer) Render(position int, channel catalog.Channel) (Rendered, error) {
 	target, choice := &c.Targets[position], c.Choose(position, channel)
 	var out Rendered
-	if !c.Kit.Type.Required {
+	if !c.Kit.Type.Required && !channel.IsRoom() {
 		out.UnsubscribeURL = c.links.URL(consent.OptOut{
 			BusinessUnit: c.Plan.Unit.ID, Recipient: target.Recipient, Address: target.Address(channel),
 			Topic: consent.Topic{Category: c.Kit.Type.Category, Channel: channel},
@@ -120,9 +120,9 @@ func (c *Composer) lookupFor(target *Target, unsubscribeURL string) func(name st
 	}
 }
 
-// Attachments lists the files of one message. An SMS has none.
+// Attachments lists the files of one message. Only email and in-app ones have any.
 func (c *Composer) Attachments(position int, channel catalog.Channel) []Attachment {
-	if channel == catalog.SMS {
+	if channel != catalog.Email && channel != catalog.InApp {
 		return nil
 	}
 	return slices.Concat(c.Plan.Attachments, c.Targets[position].Attachments)

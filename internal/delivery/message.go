@@ -53,6 +53,7 @@ const (
 	ReasonInvalidAddress     = "INVALID_ADDRESS"
 	ReasonChannelUnavailable = "CHANNEL_UNAVAILABLE"
 	ReasonNotEligible        = "NOT_ELIGIBLE"
+	ReasonNoSubscription     = "NO_SUBSCRIPTION"
 	ReasonImported           = "ALREADY_IMPORTED"
 	ReasonDuplicate          = "DUPLICATE_DESTINATION"
 	ReasonSuppressed         = "SUPPRESSED"

@@ -58,7 +58,7 @@ func (f *Filter) resolve(who access.Principal) error {
 	if _, ok := content.ParseSource(f.Source); f.Source != "" && !ok {
 		return problem.Invalid("source", "must be a type and an id, such as invoice:42")
 	}
-	if _, ok := directory.ParseRef(f.Recipient); f.Recipient != "" && !ok {
+	if ref, ok := directory.ParseRef(f.Recipient); f.Recipient != "" && !ok && ref.Kind != directory.Room {
 		return problem.Invalid("recipient", "must be a kind and an id, such as account:7")
 	}
 	if f.Notification != "" && f.Campaign != "" {

@@ -20,6 +20,9 @@ const (
 	Contact        Kind = "contact"
 )
 
+// Room stands for the recipient of a post in Slack or Teams. The directory holds none, and no request can name one.
+const Room Kind = "room"
+
 // Ref identifies a recipient throughout the installation.
 type Ref struct {
 	Kind Kind   `json:"kind,omitempty" enum:"account,employee,enterprise-user,attendee,contact" doc:"account by default."`

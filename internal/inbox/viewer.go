@@ -42,6 +42,15 @@ func (s *Service) Resolve(ctx context.Context, claims Claims) (*Viewer, error) {
 	return v, nil
 }
 
+// Owners returns those whose messages the viewer may read.
+func (v *Viewer) Owners() []directory.Ref {
+	refs := make([]directory.Ref, len(v.owners))
+	for i, owner := range v.owners {
+		refs[i] = owner.Ref()
+	}
+	return refs
+}
+
 func (v *Viewer) enters(unit string) bool { return !v.Confined || unit == v.BusinessUnit }
 
 // Breadth says whether a call goes beyond the token's business unit, site and account.

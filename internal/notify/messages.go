@@ -7,20 +7,47 @@ import (
 	"github.com/tidings/tidings/internal/catalog"
 	"github.com/tidings/tidings/internal/content"
 	"github.com/tidings/tidings/internal/delivery"
+	"github.com/tidings/tidings/internal/directory"
 	"github.com/tidings/tidings/internal/problem"
 )
 
+// reach is the channels of a type, by whom they reach.
+type reach struct {
+	personal []catalog.Channel
+	rooms    map[string][]catalog.Channel
+}
+
+func channelsOf(kit *catalog.Kit) reach {
+	return reach{kit.Type.Channels.Personal(), kit.Type.Channels.Rooms()}
+}
+
+func (r reach) of(t *content.Target) []catalog.Channel {
+	if t.Recipient.Kind == directory.Room {
+		return r.rooms[t.Recipient.ID]
+	}
+	return r.personal
+}
+
+// countMessages returns how many messages a chunk has.
+func countMessages(kit *catalog.Kit, c *content.Chunk) (count int) {
+	channels := channelsOf(kit)
+	for i := range c.Targets {
+		count += len(channels.of(&c.Targets[i]))
+	}
+	return count
+}
+
 // MessagesOf reads nothing but the chunk and the versions that it pins, so every retry gives the same messages.
 func MessagesOf(c *content.Composer) []*delivery.Message {
-	channels, chunk, now := c.Kit.Type.Channels.List(), c.ID(), delivery.Now()
+	channels, chunk, now := channelsOf(c.Kit), c.ID(), delivery.Now()
 	origin := delivery.OriginOf(chunk)
-	messages := make([]*delivery.Message, 0, len(c.Targets)*len(channels))
+	messages := make([]*delivery.Message, 0, len(c.Targets)*len(channels.personal))
 	for position := range c.Targets {
 		target := &c.Targets[position]
 		if target.Erased {
 			continue
 		}
-		for _, channel := range channels {
+		for _, channel := range channels.of(target) {
 			choice := c.Choose(position, channel)
 			m := &delivery.Message{
 				Identity: delivery.Identity{
@@ -56,6 +83,14 @@ func Destination(t *content.Target, channel catalog.Channel, plan *content.Plan)
 	case channel == catalog.InApp:
 		if to = t.Owner.Inbox(); to == "" {
 			return "", delivery.ReasonNotEligible, t.NoOwner
+		}
+	case channel.IsRoom() && plan.Sensitive:
+		return "", delivery.ReasonChannelUnavailable, "a room would keep what a sensitive type must erase"
+	case channel.IsRoom():
+		to = t.Recipient.ID
+	case channel == catalog.Push:
+		if to = t.Address(channel); !t.InDirectory || t.Recipient.Inbox() == "" {
+			return "", delivery.ReasonNoSubscription, "only someone with a login can subscribe a browser"
 		}
 	case channel == catalog.Email && t.Email != "":
 		to = t.Email

@@ -26,6 +26,8 @@ type draft struct {
 	targets []content.Target
 	// skip is the reason, if any, why there is nothing to plan.
 	skip string
+	// channels are the type's.
+	channels catalog.Channels
 }
 
 // Schedule is the work.Handler that freezes plans.
@@ -151,7 +153,7 @@ func (p *Pipeline) draftPlans(ctx context.Context, notifications []*Notification
 	for _, d := range drafts {
 		if isTooWide(d.Request, known) {
 			d.skip = ReasonTooWide
-		} else if d.targets = targetsOf(d.Request, &d.plan, d.setting, known); len(d.targets) == 0 && d.skip == "" {
+		} else if d.targets = d.withRooms(targetsOf(d.Request, &d.plan, d.setting, known)); len(d.targets) == 0 && d.skip == "" {
 			d.skip = ReasonNoRecipients
 		}
 		if d.inApp {
@@ -185,6 +187,7 @@ func (p *Pipeline) draftPlan(ctx context.Context, n *Notification) (*draft, erro
 		if d.inApp {
 			d.plan.At = cmp.Or(n.Request.At, later(n.CreatedAt, n.SendAt))
 		}
+		d.channels = t.Channels
 		d.plan.Templates, err = p.Catalog.Pin(ctx, n.BusinessUnit, t)
 	}
 	return d, err
@@ -235,7 +238,7 @@ func (p *Pipeline) freezeRest(ctx context.Context, d *draft, first *content.Chun
 	if err != nil {
 		return Progress{}, err
 	}
-	chunk, targets, remaining := first, len(first.Targets), d.targets
+	chunk, messages, remaining := first, countMessages(kit, first), d.targets
 	for chunk.More {
 		after, found := slices.BinarySearchFunc(remaining, chunk.Targets[len(chunk.Targets)-1], compareTargets)
 		if found {
@@ -247,9 +250,9 @@ func (p *Pipeline) freezeRest(ctx context.Context, d *draft, first *content.Chun
 			return Progress{}, err
 		}
 		chunk = standing[0]
-		targets += len(chunk.Targets)
+		messages += countMessages(kit, chunk)
 	}
-	return Progress{Phase: Planned, Chunks: chunk.Index + 1, Messages: targets * len(kit.Type.Channels.List())}, nil
+	return Progress{Phase: Planned, Chunks: chunk.Index + 1, Messages: messages}, nil
 }
 
 func chunkOf(plan content.Plan, index int, remaining []content.Target) *content.Chunk {

@@ -39,7 +39,7 @@ func (p *Pipeline) Render(ctx context.Context, who access.Principal, s Sketch) (
 	if err != nil {
 		return nil, err
 	}
-	composer := p.Content.ComposerWith(kit, &content.Chunk{Plan: plan, Targets: []content.Target{s.Target}})
+	composer := p.Content.ComposerWith(kit, &content.Chunk{Plan: plan, Targets: addRooms([]content.Target{s.Target}, s.Type.Channels, s.Target.Source)})
 	var forecasts []Forecast
 	for _, m := range MessagesOf(composer) {
 		forecasts = append(forecasts, forecastOf(composer, &delivery.Candidate{Message: m}))

@@ -24,7 +24,7 @@ var english = words{
 	Essential: "You will still get essential messages, such as those about your account or safety.",
 	BadLink:   "This link does not work", BadLinkHelp: "A part of it may be missing. Open it again from the message that you got.",
 	Failed: "That did not work", FailedHelp: "Please try again in a minute.",
-	Channels: map[catalog.Channel]string{catalog.Email: "email", catalog.SMS: "text message", catalog.InApp: "app"},
+	Channels: map[catalog.Channel]string{catalog.Email: "email", catalog.SMS: "text message", catalog.InApp: "app", catalog.Push: "browser notification"},
 }
 
 var vietnamese = words{
@@ -34,7 +34,7 @@ var vietnamese = words{
 	Essential: "Bạn vẫn sẽ nhận các thông báo thiết yếu, chẳng hạn về tài khoản hoặc an toàn.",
 	BadLink:   "Liên kết này không dùng được", BadLinkHelp: "Có thể liên kết bị thiếu một phần. Vui lòng mở lại từ thông báo bạn đã nhận.",
 	Failed: "Chưa thực hiện được", FailedHelp: "Vui lòng thử lại sau một phút.",
-	Channels: map[catalog.Channel]string{catalog.Email: "email", catalog.SMS: "tin nhắn", catalog.InApp: "ứng dụng"},
+	Channels: map[catalog.Channel]string{catalog.Email: "email", catalog.SMS: "tin nhắn", catalog.InApp: "ứng dụng", catalog.Push: "thông báo trình duyệt"},
 }
 
 // wordsFor takes a locale, or an Accept-Language header.

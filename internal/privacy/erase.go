@@ -23,7 +23,7 @@ type Erasure struct {
 }
 
 // Erase removes a person from every business unit. It keeps opt-outs and suppressions, which must still be honoured.
-// The directory's entry goes last, so a call that fails can be repeated.
+// The directory's entry goes last, and takes the subscribed browsers with it, so a call that fails can be repeated.
 func (s *Service) Erase(ctx context.Context, who access.Principal, ref directory.Ref, scope Scope) (Erasure, error) {
 	p, err := s.find(ctx, who, ref, scope)
 	if err != nil {

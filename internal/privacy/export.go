@@ -13,6 +13,7 @@ import (
 	"github.com/tidings/tidings/internal/inbox"
 	"github.com/tidings/tidings/internal/input"
 	"github.com/tidings/tidings/internal/page"
+	"github.com/tidings/tidings/internal/push"
 	"github.com/tidings/tidings/internal/reminder"
 )
 
@@ -22,6 +23,7 @@ type Export struct {
 	Messages     []*delivery.Trace     `json:"messages,omitempty"`
 	SMS          []delivery.SMS        `json:"sms,omitempty"`
 	Inbox        []InboxMessage        `json:"inbox,omitempty"`
+	Browsers     []push.Subscription   `json:"browsers,omitempty" doc:"Those subscribed to Web Push."`
 	OptOuts      []Choice              `json:"optOuts,omitempty"`
 	Suppressions []consent.Suppression `json:"suppressions,omitempty"`
 	Entities     []Story               `json:"entities,omitempty"`
@@ -55,7 +57,7 @@ func (s *Service) Export(ctx context.Context, who access.Principal, ref director
 		return nil, err
 	}
 	e := &Export{Recipient: p.recipient}
-	for _, gather := range []func(context.Context, *person, *Export) error{s.exportMessages, s.exportInbox, s.exportConsent, s.exportEntities} {
+	for _, gather := range []func(context.Context, *person, *Export) error{s.exportMessages, s.exportInbox, s.exportBrowsers, s.exportConsent, s.exportEntities} {
 		if err := gather(ctx, p, e); err != nil {
 			return nil, err
 		}
@@ -83,6 +85,11 @@ func (s *Service) exportInbox(ctx context.Context, p *person, e *Export) error {
 		e.Inbox = append(e.Inbox, InboxMessage{m.Content, m.State, string(bodies[m.Body])})
 	}
 	return cmp.Or(listErr, err)
+}
+
+func (s *Service) exportBrowsers(ctx context.Context, p *person, e *Export) (err error) {
+	e.Browsers, err = s.Push.Of(ctx, []directory.Ref{p.ref})
+	return err
 }
 
 func (s *Service) exportConsent(ctx context.Context, p *person, e *Export) (err error) {

@@ -9,7 +9,6 @@ import (
 
 	"github.com/tidings/tidings/internal/access"
 	"github.com/tidings/tidings/internal/campaign"
-	"github.com/tidings/tidings/internal/catalog"
 	"github.com/tidings/tidings/internal/consent"
 	"github.com/tidings/tidings/internal/delivery"
 	"github.com/tidings/tidings/internal/directory"
@@ -18,6 +17,7 @@ import (
 	"github.com/tidings/tidings/internal/login"
 	"github.com/tidings/tidings/internal/page"
 	"github.com/tidings/tidings/internal/problem"
+	"github.com/tidings/tidings/internal/push"
 	"github.com/tidings/tidings/internal/reminder"
 	"github.com/tidings/tidings/internal/report"
 )
@@ -34,6 +34,7 @@ type Service struct {
 	Entities  *entity.Service
 	Reminders *reminder.Service
 	Reports   *report.Service
+	Push      push.Store
 	Tickets   login.Tickets
 }
 
@@ -101,7 +102,7 @@ func (s *Service) findMessages(ctx context.Context, p *person) error {
 		p.addresses = []string{strings.ToLower(r.Email), r.Phone}
 	}
 	for _, m := range named {
-		if m.Channel != catalog.InApp {
+		if !m.Channel.ReachesLogin() {
 			p.addresses = append(p.addresses, strings.ToLower(m.Address))
 		}
 	}

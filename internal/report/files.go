@@ -73,7 +73,7 @@ func (s *Service) definitionOf(ctx context.Context, key string) (*catalog.Report
 func filterOf(c Contents) (f delivery.Filter, err error) {
 	var given struct {
 		Type    string          `json:"type" format:"id"`
-		Channel catalog.Channel `json:"channel" enum:"email,sms,inApp"`
+		Channel catalog.Channel `json:"channel" enum:"email,sms,inApp,push,slack,teams"`
 		Status  delivery.Status `json:"status" enum:"created,sending,retry_ready,sent_to_provider,delivered,opened,bounced,failed,uncertain,skipped,cancelled"`
 	}
 	if c.Report == catalog.SMSUsageReport {

@@ -5,6 +5,8 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"crypto/tls"
+	"crypto/x509"
 	"errors"
 	"fmt"
 	"io"
@@ -20,11 +22,31 @@ import (
 	"github.com/tidings/tidings/internal/problem"
 )
 
-const maxAnswerBytes = 4 << 20
+const (
+	maxAnswerBytes = 4 << 20
+	userAgent      = "Tidings"
+)
+
+// Caller makes calls to any host, and follows no redirect.
+type Caller struct{ http *http.Client }
+
+// NewCaller keeps as many connections to a host as there are senders. With no roots it trusts the system's.
+func NewCaller(connections int, timeout time.Duration, roots *x509.CertPool) *Caller {
+	transport := http.DefaultTransport.(*http.Transport).Clone()
+	// A request on a connection that the server is closing has an unknown outcome, so we let go first.
+	transport.MaxIdleConns, transport.MaxIdleConnsPerHost, transport.IdleConnTimeout = 0, connections, 4*time.Second
+	if roots != nil {
+		transport.TLSClientConfig = &tls.Config{RootCAs: roots}
+	}
+	return &Caller{&http.Client{
+		Transport: transport, Timeout: timeout,
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	}}
+}
 
 // Client calls one provider's API.
 type Client struct {
-	http          *http.Client
+	caller        *Caller
 	baseURL       string
 	authorization string
 	secret        string
@@ -32,16 +54,7 @@ type Client struct {
 
 // NewClient keeps as many connections as there are senders. The secret is cut out of all that the provider says.
 func NewClient(baseURL, authorization, secret string, connections int, timeout time.Duration) *Client {
-	transport := http.DefaultTransport.(*http.Transport).Clone()
-	// A request on a connection that the server is closing has an unknown outcome, so we let go first.
-	transport.MaxIdleConns, transport.MaxIdleConnsPerHost, transport.IdleConnTimeout = 0, connections, 4*time.Second
-	return &Client{
-		http: &http.Client{
-			Transport: transport, Timeout: timeout,
-			CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-		},
-		baseURL: strings.TrimSuffix(baseURL, "/"), authorization: authorization, secret: secret,
-	}
+	return &Client{caller: NewCaller(connections, timeout, nil), baseURL: strings.TrimSuffix(baseURL, "/"), authorization: authorization, secret: secret}
 }
 
 // Answer is a response. Its body is cut short if the connection broke.
@@ -56,17 +69,22 @@ var errNotSent = errors.New("no connection")
 
 // Do makes one call. It sets no Idempotency-Key, with which net/http would repeat a POST by itself.
 func (c *Client) Do(ctx context.Context, method, path, contentType string, body []byte) (Answer, error) {
-	var connected atomic.Bool
-	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { connected.Store(true) }})
 	request, err := http.NewRequestWithContext(ctx, method, c.baseURL+path, bytes.NewReader(body))
 	if err != nil {
 		return Answer{}, fmt.Errorf("%w: %w", errNotSent, err)
 	}
-	request.Header = http.Header{"Authorization": {c.authorization}, "Accept": {"application/json"}, "User-Agent": {"Tidings"}}
+	request.Header = http.Header{"Authorization": {c.authorization}, "Accept": {"application/json"}, "User-Agent": {userAgent}}
 	if contentType != "" {
 		request.Header.Set("Content-Type", contentType)
 	}
-	response, err := c.http.Do(request)
+	return c.caller.exchange(request)
+}
+
+// exchange leaves the URL out of its errors.
+func (c *Caller) exchange(request *http.Request) (Answer, error) {
+	var connected atomic.Bool
+	ctx := httptrace.WithClientTrace(request.Context(), &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { connected.Store(true) }})
+	response, err := c.http.Do(request.WithContext(ctx))
 	if failed, ok := errors.AsType[*url.Error](err); ok && !connected.Load() {
 		return Answer{}, fmt.Errorf("%w: %w", errNotSent, failed.Err)
 	} else if ok {
@@ -87,7 +105,11 @@ func Failure(err error) delivery.Result {
 
 // Refusal is the result of an answer that is no acceptance, as far as its status tells. Said is the provider's explanation.
 func (c *Client) Refusal(a Answer, said string) delivery.Result {
-	detail := fmt.Sprint(a.Status, " ", cmp.Or(strings.ReplaceAll(said, c.secret, "[secret]"), http.StatusText(a.Status)))
+	return refusal(a, strings.ReplaceAll(said, c.secret, "[secret]"))
+}
+
+func refusal(a Answer, said string) delivery.Result {
+	detail := fmt.Sprint(a.Status, " ", cmp.Or(said, http.StatusText(a.Status)))
 	r := delivery.Result{Outcome: delivery.Rejected, Code: a.Status, Detail: problem.Excerpt(detail, 1000)}
 	switch a.Status {
 	case http.StatusTooManyRequests:

@@ -49,6 +49,7 @@ func conform(t *testing.T, open func(*testing.T) *DB) {
 	t.Run("receipts", suite(storetest.Receipts, open, (*DB).Receipts))
 	t.Run("ledger", suite(storetest.Ledger, open, (*DB).Ledger))
 	t.Run("inbox", suite(storetest.Inbox, open, (*DB).Inbox))
+	t.Run("push", suite(storetest.Push, open, (*DB).Push))
 	t.Run("banners", suite(storetest.Banners, open, (*DB).Banners))
 	t.Run("events", suite(storetest.Events, open, (*DB).Events))
 	t.Run("entities", suite(storetest.Entities, open, (*DB).Entities))

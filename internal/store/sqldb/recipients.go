@@ -70,7 +70,7 @@ var (
 func (s directoryStore) loginChanges(before, after *directory.Recipient) (rows []*statement) {
 	for _, login := range before.Logins() {
 		if !slices.Contains(after.Logins(), login) {
-			rows = append(rows, s.db.row(removeLogin, login, before.Ref().String()))
+			rows = append(rows, s.db.row(removeLogin, login, before.Ref().String()), s.db.row(removeBrowsers, login, before.Ref().String()))
 		}
 	}
 	for _, login := range after.Logins() {

@@ -1,4 +1,4 @@
-// Package standin plays SendGrid and Twilio on loopback. It fails the test on a request that the real service would refuse.
+// Package standin plays the providers' services on loopback. It fails the test on a request that the real service would refuse.
 package standin
 
 import (
@@ -41,7 +41,7 @@ type Reply struct {
 // Script decides the answer to the nth offer, counted from one. It may be nil.
 type Script func(n int, s Sent) Reply
 
-// Service is what both stand-ins share.
+// Service is what the stand-ins share.
 type Service struct {
 	URL string
 

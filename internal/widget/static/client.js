@@ -1,6 +1,7 @@
 // The headless client: one login's inbox, kept current. Events only say when to look; REST says what is so.
 
 import {Api, hasStatus, pathOf} from './api.js';
+import {BrowserPush} from './push.js';
 import {Stream} from './stream.js';
 
 /** @import {Banner, Item, Preference, TokenSource, UnitPreferences} from './api.js' */
@@ -28,6 +29,7 @@ const hiddenPatience = 30_000;
 export class InboxClient extends EventTarget {
   /** @type {State} */
   state = {connection: 'connecting', unreadCount: 0, items: undefined, hasMore: false, filter: {view: '', category: ''}, categories: [], banners: []};
+  push;
 
   #api;
   #stream;
@@ -41,10 +43,11 @@ export class InboxClient extends EventTarget {
   /** @type {AbortController | undefined} */
   #running;
 
-  /** @param {{getToken: TokenSource, url?: string, globalView?: boolean, hostOrigin?: string}} options */
-  constructor({getToken, url = new URL('..', import.meta.url).href, globalView = false, hostOrigin = ''}) {
+  /** @param {{getToken: TokenSource, url?: string, globalView?: boolean, hostOrigin?: string, pushWorker?: string}} options */
+  constructor({getToken, url = new URL('..', import.meta.url).href, globalView = false, hostOrigin = '', pushWorker = ''}) {
     super();
     this.#api = new Api(url, getToken);
+    this.push = new BrowserPush(this.#api, pushWorker);
     this.#globalView = globalView;
     this.#hostOrigin = hostOrigin;
     this.#stream = new Stream(this.#api, {

@@ -12,7 +12,7 @@ import {wordsFor} from './words.js';
 const margin = 8;
 
 export class TidingsInbox extends HTMLElement {
-  static observedAttributes = ['token', 'token-url', 'url', 'lang', 'inline', 'global-view', 'host-origin'];
+  static observedAttributes = ['token', 'token-url', 'url', 'lang', 'inline', 'global-view', 'host-origin', 'push-worker'];
 
   /** @type {InboxClient | undefined} */
   client;
@@ -83,6 +83,7 @@ export class TidingsInbox extends HTMLElement {
       url: this.getAttribute('url') ?? undefined,
       globalView: this.hasAttribute('global-view'),
       hostOrigin: this.getAttribute('host-origin') ?? undefined,
+      pushWorker: this.getAttribute('push-worker') ?? undefined,
       getToken: this.#tokenSource(),
     }));
     const words = wordsFor(this.closest('[lang]')?.getAttribute('lang') ?? navigator.language);

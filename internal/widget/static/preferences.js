@@ -5,6 +5,7 @@ import {skeleton} from './parts.js';
 
 /** @import {Preference, UnitPreferences} from './api.js' */
 /** @import {Context, Screen} from './parts.js' */
+/** @import {PushState} from './push.js' */
 
 /** @param {Context} context @returns {Screen} */
 export function preferencesScreen(context) {
@@ -13,8 +14,9 @@ export function preferencesScreen(context) {
   const load = async () => {
     content.replaceChildren(skeleton(words, 3));
     try {
-      const units = await client.preferences();
-      content.replaceChildren(...units.map((unit) => tableOf(context, unit, units.length > 1)), h('p', {class: 'origin'}, units.length ? words.essential : words.noChoices));
+      const [units, push] = await Promise.all([client.preferences(), client.push.state().catch(() => /** @type {const} */ ('unavailable'))]);
+      content.replaceChildren(...(units.length && push !== 'unavailable' ? [pushSwitch(context, push)] : []),
+        ...units.map((unit) => tableOf(context, unit, units.length > 1)), h('p', {class: 'origin'}, units.length ? words.essential : words.noChoices));
     } catch {
       content.replaceChildren(h('p', {}, words.failed), h('button', {type: 'button', class: 'text', click: load}, words.retry));
     }
@@ -51,4 +53,26 @@ function boxOf({client, words, labelOf, attempt}, unit, preference) {
   const label = `${labelOf(preference.category)}: ${words.channels[preference.channel]}`;
   const box = h('input', {type: 'checkbox', checked: preference.enabled, 'aria-label': label, change: () => attempt(save)});
   return box;
+}
+
+/** @param {Context} context @param {PushState} state */
+function pushSwitch({client, words, attempt}, state) {
+  const show = () => {
+    box.checked = state === 'on';
+    box.disabled = state === 'blocked';
+    box.ariaBusy = 'false';
+    note.textContent = state === 'blocked' ? words.pushBlocked : '';
+  };
+  const change = async () => {
+    box.ariaBusy = 'true';
+    try {
+      state = await (box.checked ? client.push.subscribe() : client.push.unsubscribe());
+    } finally {
+      show();
+    }
+  };
+  const box = h('input', {type: 'checkbox', click: (event) => box.ariaBusy === 'true' && event.preventDefault(), change: () => attempt(change)});
+  const note = h('p', {class: 'origin', role: 'status'});
+  show();
+  return h('div', {class: 'push'}, h('label', {}, words.pushHere, box), note);
 }

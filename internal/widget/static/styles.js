@@ -111,6 +111,9 @@ form, .replied { margin-top: 20px }
 textarea { display: block; width: 100%; margin-bottom: 10px; padding: 10px 12px; border: 1px solid color-mix(in srgb, var(--text) 35%, var(--surface)); border-radius: 8px; background: none; color: inherit; font: inherit; font-size: 16px; resize: vertical }
 .replied { padding: 12px 14px; border-radius: 8px; background: var(--tint); white-space: pre-wrap }
 
+.push { margin-bottom: 16px; padding: 12px 14px; border-radius: 8px; background: var(--tint) }
+.push label { display: flex; align-items: center; justify-content: space-between; gap: 12px; font-weight: 500 }
+.push p:empty { margin: 0 }
 .preferences table { margin-bottom: 16px }
 .preferences caption { font-weight: 650; text-align: left }
 .preferences th { font-weight: 500; text-align: left }

@@ -1,0 +1,16 @@
+package client
+
+// PushTemplate is a browser's notification. A type may have one, and a campaign may not.
+type PushTemplate struct {
+	Title     string `json:"title"`
+	Text      string `json:"text,omitempty"`
+	ActionURL string `json:"actionUrl,omitempty"`
+}
+
+// PostTemplate is a post in a room of Slack or Teams. A type may have one, and a campaign may not.
+type PostTemplate struct {
+	Room      string `json:"room,omitempty"`
+	Title     string `json:"title,omitempty"`
+	Text      string `json:"text"`
+	ActionURL string `json:"actionUrl,omitempty"`
+}

@@ -1,0 +1,216 @@
+package app_test
+
+import (
+	"crypto/x509"
+	"encoding/json"
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/tidings/tidings/internal/app"
+	"github.com/tidings/tidings/internal/catalog"
+	"github.com/tidings/tidings/internal/delivery"
+	"github.com/tidings/tidings/internal/provider/webpush"
+	"github.com/tidings/tidings/internal/testkit/apitest"
+	"github.com/tidings/tidings/internal/testkit/standin"
+)
+
+const (
+	pushPath  = apitest.InboxPath + "/Push"
+	pingToAnn = `{"type": "ping", "to": {"id": "ann"}}`
+	pingType  = `{"name": "Ping", "category": "general", "channels": {"push":
+		{"title": "For {{ words | default: recipient.name }}", "text": "{{ words | default: 'Hello' }}", "actionUrl": "{{ link | default: '/inbox' }}"}}}`
+)
+
+// pushing is a fixture that sends Web Push. It knows the type ping, and ann has a login.
+type pushing struct {
+	*fixture
+	service *standin.Push
+	ann     apitest.Reader
+}
+
+func pushTo(service *standin.Push, hosts ...string) func(*app.Backends, *app.Options) {
+	roots := x509.NewCertPool()
+	roots.AddCert(service.Certificate)
+	return func(_ *app.Backends, o *app.Options) {
+		o.Policy.ClaimLease = time.Second
+		o.Routes = append(o.Routes, &delivery.Route{
+			Name: "browsers", Kind: "webpush", Channels: []catalog.Channel{catalog.Push}, Concurrency: 4,
+			Provider: webpush.New(webpush.Options{Contact: "ops@example.com", Hosts: hosts, RootCAs: roots, Timeout: time.Minute}),
+		})
+	}
+}
+
+func startPushing(t *testing.T, script standin.Script) *pushing {
+	p := &pushing{service: standin.StartPush(t, script)}
+	p.fixture = start(t, setup{adjust: pushTo(p.service, p.service.Host)})
+	p.Put("/v1/types/ping", pingType)
+	p.Put("/v1/recipients/account/ann", `{"name": "ANN", "userIds": ["u-ann"]}`)
+	p.ann = p.Login("u-ann", "")
+	return p
+}
+
+func (p *pushing) subscribe(reader apitest.Reader, browsers ...string) (last string) {
+	p.t.Helper()
+	for _, name := range browsers {
+		last = p.service.Subscribe(name, reader.Get(pushPath).Text("publicKey"))
+		reader.Expect(204, "PUT "+pushPath, last)
+	}
+	return last
+}
+
+func addressees(all []standin.Sent) (names []string) {
+	for _, sent := range all {
+		names = append(names, sent.To)
+	}
+	return names
+}
+
+func TestAPushGoesToEachSubscribedBrowser(t *testing.T) {
+	p := startPushing(t, nil)
+	p.Expect(200, "POST /v1/notifications?dryRun", pingToAnn).Has(t, "items.0.status", "skipped", "items.0.reason", "NO_SUBSCRIPTION")
+	p.subscribe(p.ann, "phone", "laptop")
+	p.Expect(200, "POST /v1/notifications?dryRun", pingToAnn).Has(t, "items.0.status", "ready", "items.0.provider", "browsers", "items.0.content.subject", "For ANN")
+
+	sameSet(t, outcomes(p.Completed(p.Send(`{"type": "ping", "to": [{"id": "ann"}, {"id": "bob"}, {"email": "x@example.com"}]}`))),
+		"ann sent_to_provider", "bob skipped NO_SUBSCRIPTION", "x@example.com skipped NO_SUBSCRIPTION")
+	message := p.reread(p.Messages("channel=push&recipient=account:ann")[0])
+	message.Has(t, "attempts.0.detail", "for 2 of 2 browsers", "content.text", "Hello")
+	sameSet(t, addressees(p.service.Kept()), "phone", "laptop")
+	for _, sent := range p.service.Kept() {
+		if want := fmt.Sprintf(`{"id":%q,"title":"For ANN","text":"Hello","url":"/inbox"}`, message.Text("id")); strings.TrimSpace(sent.Text) != want {
+			t.Errorf("%s read %s, want %s", sent.To, sent.Text, want)
+		}
+	}
+
+	t.Log("a preference stops it, and so does unsubscribing")
+	const choice = `{"changes": {"category": "general", "channel": "push", "enabled": %t}}`
+	p.ann.Expect(200, "PATCH "+apitest.InboxPath+"/Preferences", fmt.Sprintf(choice, false))
+	p.one(pingToAnn).Has(t, "reason", "OPTED_OUT")
+	p.ann.Expect(200, "PATCH "+apitest.InboxPath+"/Preferences", fmt.Sprintf(choice, true))
+	for _, browser := range p.ann.Get(pushPath).List("items") {
+		p.ann.Expect(204, "PUT "+pushPath+"/"+browser.Text("id")+"/Unsubscribe", "")
+	}
+	p.one(pingToAnn).Has(t, "reason", "NO_SUBSCRIPTION")
+}
+
+func TestThePushPayloadIsBounded(t *testing.T) {
+	p := startPushing(t, nil)
+	p.subscribe(p.ann, "phone")
+	with := func(words, link string) string {
+		data, _ := json.Marshal(map[string]string{"words": words, "link": link})
+		return `{"data": ` + string(data) + ", " + pingToAnn[1:]
+	}
+	for _, letters := range []string{"😀", "<\x01\u2028"} {
+		p.one(with(strings.Repeat(letters, 5000), "/"+strings.Repeat("&", 999))).Has(t, "status", "sent_to_provider")
+	}
+	if text := p.service.Kept()[0].Text; !strings.Contains(text, `"text":"`+strings.Repeat("😀", 499)+`…"`) {
+		t.Errorf("the text was not cut at 500 characters: %s", text)
+	}
+	p.one(with("a", "/"+strings.Repeat("a", 1000))).Has(t, "status", "failed", "detail", "actionUrl has 1001 bytes, and the most is 1000")
+	p.one(with("a", "mailto:ann@example.com")).Has(t, "status", "failed", "detail", "actionUrl did not come out as a web address")
+}
+
+func TestThePushServicesAnswersBecomeOneOutcome(t *testing.T) {
+	for _, c := range []struct {
+		name string
+		// first has each browser's first answer. It accepts after that.
+		first             map[string]standin.Reply
+		status, attempts  string
+		duplicate         bool
+		offers, remaining int
+	}{
+		{"one that has it is enough", map[string]standin.Reply{"a": {}, "b": {Status: 429}, "c": {Status: 410}}, "sent_to_provider", "accepted", false, 3, 2},
+		{"all are gone", map[string]standin.Reply{"a": {Status: 404}, "b": {Status: 410}}, "failed", "rejected", false, 2, 0},
+		{"refused for now", map[string]standin.Reply{"a": {Status: 429}, "b": {Status: 410}}, "sent_to_provider", "deferred accepted", false, 3, 1},
+		{"refused for good", map[string]standin.Reply{"a": {Status: 413}}, "failed", "rejected", false, 1, 1},
+		{"the key is refused", map[string]standin.Reply{"a": {Status: 403}}, "sent_to_provider", "deferred accepted", false, 2, 1},
+		{"a redirect", map[string]standin.Reply{"a": {Status: 307, Headers: map[string]string{"Location": "/elsewhere"}}}, "sent_to_provider", "deferred accepted", false, 2, 1},
+		{"no answer", map[string]standin.Reply{"a": {HangUp: true}, "b": {Status: 429}}, "sent_to_provider", "unknown accepted", true, 4, 2},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			p := startPushing(t, func(n int, s standin.Sent) (reply standin.Reply) {
+				if n <= len(c.first) {
+					reply = c.first[s.To]
+					reply.Body = "about " + s.Request
+				}
+				return reply
+			})
+			for name := range c.first {
+				p.subscribe(p.ann, name)
+			}
+			message := p.reread(p.one(pingToAnn))
+			message.Has(t, "status", c.status, "possibleDuplicate", fmt.Sprint(c.duplicate))
+			attempts, remaining := strings.Join(columns(message.List("attempts"), "outcome"), " "), len(p.ann.Get(pushPath).List("items"))
+			if attempts != c.attempts || p.service.Offers() != c.offers || remaining != c.remaining || strings.Contains(strings.ReplaceAll(message.Body, "/send/[secret]", ""), "/send/") {
+				t.Errorf("%d offers, %d browsers left, and %s", p.service.Offers(), remaining, message.Body)
+			}
+		})
+	}
+}
+
+func TestOnlyListedPushServicesAreCalled(t *testing.T) {
+	unlisted := standin.StartPush(t, nil)
+	p := startPushing(t, nil)
+	good, key := p.subscribe(p.ann, "phone"), p.ann.Get(pushPath).Text("publicKey")
+	for body, field := range map[string]string{
+		unlisted.Subscribe("other", key):                         "endpoint",
+		strings.Replace(good, "https:", "http:", 1):              "endpoint",
+		strings.Replace(good, `"p256dh": "B`, `"p256dh": "C`, 1): "keys.p256dh",
+		strings.Replace(good, `"auth": "`, `"auth": "AAAA`, 1):   "keys.auth",
+	} {
+		p.ann.Expect(422, "PUT "+pushPath, body).Has(t, "field", field)
+	}
+	p.Expect(401, "PUT "+pushPath, good)
+	p.Login("nobody", "").Expect(403, "PUT "+pushPath, good)
+
+	t.Log("a service that leaves the list is no longer called, and the key outlasts a restart")
+	p.stop()
+	p.run(pushTo(p.service, unlisted.Host))
+	p.one(pingToAnn).Has(t, "reason", "NO_SUBSCRIPTION")
+	p.Login("u-ann", "").Get(pushPath).Has(t, "publicKey", key)
+	if offers := p.service.Offers() + unlisted.Offers(); offers != 0 {
+		t.Errorf("%d calls were made", offers)
+	}
+
+	t.Log("with no provider, nothing can subscribe")
+	p.stop()
+	p.run(nil)
+	p.Login("u-ann", "").Expect(409, "PUT "+pushPath, good)
+}
+
+func TestASubscriptionStaysWithinItsTokenAndItsLogin(t *testing.T) {
+	p := startPushing(t, nil)
+	north := p.unit("north")
+	const ann = `{"name": "ANN", "businessUnits": ["default", "north"], "userIds": [%s]}`
+	p.Put("/v1/recipients/account/ann", fmt.Sprintf(ann, `"u-ann", "u-partner"`))
+	confined, partner := north.Login("u-ann", ""), p.Login("u-partner", "")
+	p.subscribe(p.ann, "everywhere")
+	own := p.ann.Get(pushPath).Text("items.0.id")
+	for _, other := range []apitest.Reader{confined, partner} {
+		other.Get(pushPath).Has(t, "items", "[]")
+		other.Expect(204, "PUT "+pushPath+"/"+own+"/Unsubscribe", "")
+	}
+	p.subscribe(confined, "northern")
+	p.subscribe(partner, "partner's")
+	p.one(pingToAnn)
+	sameSet(t, addressees(p.service.Kept()), "everywhere", "partner's")
+
+	p.Put("/v1/recipients/account/ann", fmt.Sprintf(ann, `"u-ann"`))
+	p.one(in("north", pingToAnn))
+	sameSet(t, addressees(p.service.Kept()[2:]), "everywhere", "northern")
+}
+
+func TestSubscriptionsAreExportedAndErased(t *testing.T) {
+	p := startPushing(t, nil)
+	p.subscribe(p.ann, "phone")
+	p.one(pingToAnn)
+	const her = "POST /v1/recipients/account/ann"
+	export := p.Expect(200, her+"/export", "")
+	if export.Has(t, "browsers.0.service", p.service.Host, "messages.0.channel", "push"); strings.Contains(export.Body, "/send/") {
+		t.Errorf("the export has the endpoint: %s", export.Body)
+	}
+	p.Expect(200, her+"/erase", "")
+	p.Expect(200, her+"/export", "").Has(t, "browsers", "", "messages.0.address", "", "messages.0.content", "")
+}

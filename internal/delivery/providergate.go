@@ -1,0 +1,30 @@
+package delivery
+
+import "context"
+
+// ProviderGate asks each provider that is itself a Gate about its own messages. Such a provider knows
+// before the claim, and so also in a dry run, that a message has nowhere to go.
+type ProviderGate struct{}
+
+// Check implements Gate.
+func (ProviderGate) Check(ctx context.Context, candidates []*Candidate) error {
+	shares := map[*Route][]*Candidate{}
+	for _, c := range candidates {
+		if c.Route == nil {
+			continue
+		} else if _, screens := c.Route.Provider.(Gate); screens {
+			shares[c.Route] = append(shares[c.Route], c)
+		}
+	}
+	for route, share := range shares {
+		if err := route.Provider.(Gate).Check(ctx, share); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Unserved is the verdict of a message that waits for a change to the configuration.
+func Unserved(detail string) Verdict {
+	return Verdict{Reason: ReasonNoProvider, Detail: detail, WaitsFor: waitsForSetup}
+}

@@ -1,0 +1,32 @@
+package chat
+
+import (
+	"net/url"
+	"strings"
+
+	"github.com/tidings/tidings/internal/render"
+)
+
+// maxParagraphs keeps a card within the 28 KB that Teams takes. Later lines run on in the last.
+const maxParagraphs = 50
+
+// Teams makes an Adaptive Card of text runs, which unlike text blocks take no Markdown.
+func Teams(m render.Output) any {
+	var body []object
+	add := func(text, weight string) {
+		if strings.TrimSpace(text) != "" {
+			// A run would still expand {{DATE(…)}}, but not with a word joiner between the braces.
+			run := object{"type": "TextRun", "text": strings.ReplaceAll(text, "{", "{\u2060"), "weight": weight}
+			body = append(body, object{"type": "RichTextBlock", "inlines": []object{run}})
+		}
+	}
+	add(m.Subject, "Bolder")
+	for _, line := range strings.SplitN(m.Text, "\n", maxParagraphs) {
+		add(line, "Default")
+	}
+	card := object{"type": "AdaptiveCard", "$schema": "http://adaptivecards.io/schemas/adaptive-card.json", "version": "1.2", "body": body}
+	if link, err := url.Parse(m.ActionURL); err == nil && link.Host != "" {
+		card["actions"] = []object{{"type": "Action.OpenUrl", "title": link.Host, "url": m.ActionURL}} // a host needs no translation
+	}
+	return object{"type": "message", "attachments": []object{{"contentType": "application/vnd.microsoft.card.adaptive", "content": card}}}
+}

@@ -1,0 +1,114 @@
+package webpush
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	protocol "github.com/SherClockHolmes/webpush-go"
+
+	"github.com/tidings/tidings/internal/delivery"
+	"github.com/tidings/tidings/internal/directory"
+	"github.com/tidings/tidings/internal/provider/web"
+	"github.com/tidings/tidings/internal/push"
+)
+
+// timeToLive is how long a push service keeps a message for a browser that is offline.
+const timeToLive = 24 * time.Hour
+
+// payload is what the service worker reads. Its id makes a repeat replace the first.
+type payload struct {
+	ID    string `json:"id"`
+	Title string `json:"title"`
+	Text  string `json:"text,omitempty"`
+	URL   string `json:"url,omitempty"`
+}
+
+func (p *Provider) send(ctx context.Context, m *delivery.Outgoing) delivery.Result {
+	owner, _ := directory.ParseRef(m.To.Address)
+	all, err := p.store.Of(ctx, []directory.Ref{owner})
+	if err != nil {
+		return delivery.Result{Outcome: delivery.Unavailable, Detail: "the subscriptions could not be read: " + err.Error()}
+	}
+	browsers := p.reachable(all, m.BusinessUnit)
+	if len(browsers) == 0 {
+		return delivery.Result{Outcome: delivery.Rejected, Detail: "no browser is subscribed any more"}
+	}
+	results := make([]delivery.Result, len(browsers))
+	var calls sync.WaitGroup
+	for i, browser := range browsers {
+		calls.Go(func() { results[i] = p.sendTo(ctx, browser, m) })
+	}
+	calls.Wait()
+	return combined(results)
+}
+
+func (p *Provider) sendTo(ctx context.Context, browser push.Subscription, m *delivery.Outgoing) delivery.Result {
+	request, err := p.requestFor(ctx, browser, m)
+	if err != nil {
+		return delivery.Result{Outcome: delivery.Rejected, Detail: web.Conceal(browser.Endpoint, "it could not be encrypted: "+err.Error())}
+	}
+	result := p.caller.Post(request)
+	result.Detail = browser.Service + ": " + result.Detail
+	switch {
+	case result.Code == http.StatusNotFound || result.Code == http.StatusGone:
+		result.Outcome, result.Detail = delivery.Rejected, browser.Service+": the subscription has ended"
+		_ = p.store.Delete(ctx, []push.Subscription{browser}) // or else the next message finds it gone
+	case result.Outcome == delivery.Unavailable:
+		result.Outcome = delivery.Deferred
+	}
+	return result
+}
+
+// requestKeeper takes the request that the library would send, so that our own caller can.
+type requestKeeper struct{ request *http.Request }
+
+func (k *requestKeeper) Do(request *http.Request) (*http.Response, error) {
+	k.request = request
+	return &http.Response{Body: http.NoBody}, nil
+}
+
+// requestFor encodes the payload afresh for each browser, as the library writes into it.
+func (p *Provider) requestFor(ctx context.Context, browser push.Subscription, m *delivery.Outgoing) (*http.Request, error) {
+	var plain bytes.Buffer
+	encoder := json.NewEncoder(&plain)
+	encoder.SetEscapeHTML(false) // which could make the text six times as long
+	if err := encoder.Encode(payload{ID: m.ID, Title: m.Subject, Text: m.Text, URL: m.ActionURL}); err != nil {
+		return nil, err
+	}
+	var keeper requestKeeper
+	response, err := protocol.SendNotificationWithContext(ctx, plain.Bytes(),
+		&protocol.Subscription{Endpoint: browser.Endpoint, Keys: protocol.Keys{Auth: browser.Keys.Auth, P256dh: browser.Keys.P256DH}},
+		&protocol.Options{HTTPClient: &keeper, Subscriber: p.options.Contact, TTL: int(timeToLive.Seconds()), VAPIDPublicKey: p.publicKey, VAPIDPrivateKey: p.privateKey})
+	if err != nil {
+		return nil, err
+	}
+	return keeper.request, response.Body.Close()
+}
+
+// precedence says which browser's outcome is the message's.
+var precedence = []delivery.Outcome{delivery.Accepted, delivery.Unknown, delivery.Deferred, delivery.Rejected}
+
+func combined(results []delivery.Result) delivery.Result {
+	whole := delivery.Result{Outcome: delivery.Rejected}
+	var failures []string
+	for _, r := range results {
+		if slices.Index(precedence, r.Outcome) < slices.Index(precedence, whole.Outcome) {
+			whole.Outcome = r.Outcome
+		}
+		if whole.RetryAfter = max(whole.RetryAfter, r.RetryAfter); r.Outcome != delivery.Accepted {
+			failures = append(failures, r.Detail)
+		}
+	}
+	if whole.Outcome == delivery.Accepted {
+		failures = slices.Insert(failures, 0, fmt.Sprintf("for %d of %d browsers", len(results)-len(failures), len(results)))
+	}
+	whole.Detail = strings.Join(failures, "; ")
+	return whole
+}

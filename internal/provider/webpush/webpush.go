@@ -1,0 +1,84 @@
+// Package webpush sends a message to each browser that its recipient has subscribed.
+//
+// A message is tried again only while no browser is known to have it. The push services are several, and a browser
+// chooses its own, so the failure of one defers a message and is no outage of the provider.
+package webpush
+
+import (
+	"context"
+	"crypto/ecdh"
+	"crypto/x509"
+	"encoding/base64"
+	"slices"
+	"time"
+
+	"github.com/tidings/tidings/internal/delivery"
+	"github.com/tidings/tidings/internal/directory"
+	"github.com/tidings/tidings/internal/provider/web"
+	"github.com/tidings/tidings/internal/push"
+)
+
+// Options says whom the provider may call, and in whose name.
+type Options struct {
+	// Contact is the email address at which a push service can reach the operator.
+	Contact string
+	Hosts   push.Hosts
+	// RootCAs is nil for the system's.
+	RootCAs     *x509.CertPool
+	Connections int
+	Timeout     time.Duration
+}
+
+// Provider implements delivery.Provider and delivery.Gate. It must be attached before it is used.
+type Provider struct {
+	options               Options
+	caller                *web.Caller
+	store                 push.Store
+	privateKey, publicKey string
+}
+
+// New returns a provider.
+func New(o Options) *Provider {
+	return &Provider{options: o, caller: web.NewCaller(o.Connections, o.Timeout, o.RootCAs)}
+}
+
+// Attach gives the provider the service's subscriptions and the installation's VAPID key, and lets browsers subscribe.
+func (p *Provider) Attach(service *push.Service, key *ecdh.PrivateKey) {
+	encode := base64.RawURLEncoding.EncodeToString
+	p.store, p.privateKey, p.publicKey = service.Store, encode(key.Bytes()), encode(key.PublicKey().Bytes())
+	service.PublicKey, service.Hosts = p.publicKey, append(service.Hosts, p.options.Hosts...)
+}
+
+// Open implements delivery.Provider.
+func (p *Provider) Open(context.Context) (delivery.Session, error) { return web.Session(p.send), nil }
+
+// Check skips the messages of people who have no browser to send to.
+func (p *Provider) Check(ctx context.Context, candidates []*delivery.Candidate) error {
+	owners := make([]directory.Ref, len(candidates))
+	for i, c := range candidates {
+		owners[i] = c.Recipient
+	}
+	all, err := p.store.Of(ctx, owners)
+	if err != nil {
+		return err
+	}
+	byOwner := map[directory.Ref][]push.Subscription{}
+	for _, s := range all {
+		byOwner[s.Owner] = append(byOwner[s.Owner], s)
+	}
+	for _, c := range candidates {
+		if len(p.reachable(byOwner[c.Recipient], c.BusinessUnit)) == 0 {
+			c.Verdict.Reason = delivery.ReasonNoSubscription
+		}
+	}
+	return nil
+}
+
+// reachable checks the hosts again, since the list may have changed since a browser subscribed.
+func (p *Provider) reachable(all []push.Subscription, unit string) []push.Subscription {
+	browsers := push.Distinct(slices.DeleteFunc(slices.Clone(all), func(s push.Subscription) bool {
+		_, allowed := p.options.Hosts.Allow(s.Endpoint)
+		return !allowed || (s.BusinessUnit != "" && s.BusinessUnit != unit)
+	}))
+	return browsers[:min(len(browsers), push.MaxBrowsers)]
+}
