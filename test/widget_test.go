@@ -23,12 +23,15 @@ type site struct {
 	tokens  atomic.Int64
 }
 
-// startSite serves a page in which TIDINGS and ORIGIN stand for the two URLs, and at /token, Ann's tokens.
-func startSite(t *testing.T, page, ttl string) *site {
+// startSite serves a page in which TIDINGS and ORIGIN stand for the two URLs, at /token, Ann's tokens, and at /push.js, the service worker.
+func startSite(t *testing.T, page, ttl string, config ...string) *site {
 	s := &site{}
 	public := proxyTo(t, &s.running)
 	host := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if r.URL.Path != "/token" {
+		if r.URL.Path == "/push.js" {
+			w.Header().Set("Content-Type", "text/javascript")
+			_, _ = fmt.Fprintf(w, watchedWorker, public)
+		} else if r.URL.Path != "/token" {
 			w.Header().Set("Content-Type", "text/html; charset=utf-8")
 			_, _ = fmt.Fprint(w, strings.NewReplacer("TIDINGS", public, "ORIGIN", "http://"+r.Host).Replace(`<!doctype html><html lang="en">`+page))
 		} else if minted, _ := (apitest.Client{URL: public, Key: adminKey}).Try("POST /v1/inbox-tokens", `{"userId": "u-ann", "ttl": "`+ttl+`"}`); minted.Status == http.StatusOK {
@@ -39,7 +42,7 @@ func startSite(t *testing.T, page, ttl string) *site {
 		}
 	}))
 	t.Cleanup(host.Close)
-	s.origin, s.installation = host.URL, inboxServer(t, "inbox: {allowedOrigins: ["+host.URL+"]}")
+	s.origin, s.installation = host.URL, inboxServer(t, "inbox: {allowedOrigins: ["+host.URL+"]}\n"+strings.Join(config, "\n"))
 	s.connect()
 	return s
 }

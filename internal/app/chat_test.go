@@ -81,6 +81,14 @@ func TestARoomGetsOnePostHoweverManyAreTold(t *testing.T) {
 	}
 }
 
+func TestAnEventPostsToARoom(t *testing.T) {
+	c := startChatting(t, nil)
+	c.Put("/v1/types/won", `{"name": "N", "category": "c", "event": {"entityType": "deal", "eventType": "won"},
+		"channels": {"slack": {"room": "sales", "text": "Won {{ entity.name }} for {{ total }}"}}}`)
+	c.emit(`{"id": 1, "entityType": "deal", "entityId": 9, "eventType": "won", "payload": {"name": "Oak Lane", "total": 12}}`)
+	c.reread(c.Await(1, "source=deal:9&status=sent_to_provider")[0]).Has(t, "address", "sales", "content.text", "Won Oak Lane for 12")
+}
+
 func repeatEntries(count int) string {
 	entries := make([]string, count)
 	for i := range entries {

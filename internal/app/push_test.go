@@ -200,6 +200,10 @@ func TestASubscriptionStaysWithinItsTokenAndItsLogin(t *testing.T) {
 	p.Put("/v1/recipients/account/ann", fmt.Sprintf(ann, `"u-ann"`))
 	p.one(in("north", pingToAnn))
 	sameSet(t, addressees(p.service.Kept()[2:]), "everywhere", "northern")
+
+	p.Put("/v1/types/ping", `{"sensitive": true, `+pingType[1:])
+	p.one(in("north", pingToAnn))
+	sameSet(t, addressees(p.service.Kept()[4:]), "everywhere")
 }
 
 func TestSubscriptionsAreExportedAndErased(t *testing.T) {

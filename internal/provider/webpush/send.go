@@ -36,7 +36,7 @@ func (p *Provider) send(ctx context.Context, m *delivery.Outgoing) delivery.Resu
 	if err != nil {
 		return delivery.Result{Outcome: delivery.Unavailable, Detail: "the subscriptions could not be read: " + err.Error()}
 	}
-	browsers := p.reachable(all, m.BusinessUnit)
+	browsers := p.reachable(all, m.BusinessUnit, m.Sensitive)
 	if len(browsers) == 0 {
 		return delivery.Result{Outcome: delivery.Rejected, Detail: "no browser is subscribed any more"}
 	}

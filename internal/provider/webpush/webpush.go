@@ -67,7 +67,7 @@ func (p *Provider) Check(ctx context.Context, candidates []*delivery.Candidate) 
 		byOwner[s.Owner] = append(byOwner[s.Owner], s)
 	}
 	for _, c := range candidates {
-		if len(p.reachable(byOwner[c.Recipient], c.BusinessUnit)) == 0 {
+		if len(p.reachable(byOwner[c.Recipient], c.BusinessUnit, c.Sensitive)) == 0 {
 			c.Verdict.Reason = delivery.ReasonNoSubscription
 		}
 	}
@@ -75,10 +75,11 @@ func (p *Provider) Check(ctx context.Context, candidates []*delivery.Candidate) 
 }
 
 // reachable checks the hosts again, since the list may have changed since a browser subscribed.
-func (p *Provider) reachable(all []push.Subscription, unit string) []push.Subscription {
+// A business unit's key can mint a confined token for anyone, so the browser of one gets nothing sensitive.
+func (p *Provider) reachable(all []push.Subscription, unit string, sensitive bool) []push.Subscription {
 	browsers := push.Distinct(slices.DeleteFunc(slices.Clone(all), func(s push.Subscription) bool {
 		_, allowed := p.options.Hosts.Allow(s.Endpoint)
-		return !allowed || (s.BusinessUnit != "" && s.BusinessUnit != unit)
+		return !allowed || (s.BusinessUnit != "" && (s.BusinessUnit != unit || sensitive))
 	}))
 	return browsers[:min(len(browsers), push.MaxBrowsers)]
 }
