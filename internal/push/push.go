@@ -63,7 +63,7 @@ type Store interface {
 	// Put adds or renews each. It removes other logins' subscriptions of the same browser,
 	// and the oldest past MaxBrowsers that have the same owner and business unit.
 	Put(ctx context.Context, all []Subscription) error
-	// Of lists the owners' subscriptions, the newest first.
+	// Of lists the owners' subscriptions. Of one owner's, the newest comes first.
 	Of(ctx context.Context, owners []directory.Ref) ([]Subscription, error)
 	Delete(ctx context.Context, all []Subscription) error
 }

@@ -25,9 +25,11 @@ func Push(t *testing.T, open func(*testing.T) push.Store) {
 		phone, renewed, bobs := browser(ann, "u", "phone", "north", 2), browser(ann, "u", "laptop", "", 4), browser(bob, "u", "laptop", "", 3)
 		check(t, s.Put(t.Context(), []push.Subscription{browser(ann, "u", "laptop", "", 1), phone, bobs}))
 		check(t, s.Put(t.Context(), []push.Subscription{renewed}))
-		equal(t, "both owners'", of(t, s, ann, bob, ann), []push.Subscription{renewed, bobs, phone})
+		equal(t, "ann's", of(t, s, ann), []push.Subscription{renewed, phone})
+		equal(t, "both owners'", len(of(t, s, ann, bob, ann)), 3)
 		check(t, s.Delete(t.Context(), []push.Subscription{renewed, browser(ann, "u", "phone", "", 0)}))
-		equal(t, "after deleting", of(t, s, ann, bob), []push.Subscription{bobs, phone})
+		equal(t, "ann's after deleting", of(t, s, ann), []push.Subscription{phone})
+		equal(t, "bob's", of(t, s, bob), []push.Subscription{bobs})
 		equal(t, "nobody's", len(of(t, s)), 0)
 	})
 	run("a browser is the latest login's", func(t *testing.T, s push.Store) {

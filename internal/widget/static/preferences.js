@@ -71,6 +71,7 @@ function pushSwitch({client, words, attempt}, state) {
       show();
     }
   };
+  /** @type {HTMLInputElement} */
   const box = h('input', {type: 'checkbox', click: (event) => box.ariaBusy === 'true' && event.preventDefault(), change: () => attempt(change)});
   const note = h('p', {class: 'origin', role: 'status'});
   show();

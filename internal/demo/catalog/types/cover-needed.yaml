@@ -1,5 +1,5 @@
 name: Cover needed
-description: Asks the staff's rooms in Slack and Teams for someone to step in. It needs no `to`.
+description: Asks the staff's rooms in Slack and Teams for someone to step in. It needs no recipients.
 category: staffing
 schema:
   type: object
