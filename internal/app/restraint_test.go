@@ -198,6 +198,7 @@ func TestWrongRestraintsNameTheirField(t *testing.T) {
 		`"throttle": {"limit": 1}`:                        "throttle.window",
 		`"expiresAfter": "-1m"`:                           "expiresAfter",
 		`"escalation": {"email": "1m"}`:                   "escalation",
+		`"escalation": {"slack": "1m"}`:                   "escalation.slack",
 		`"escalation": {"fax": "1m"}`:                     "escalation.fax",
 	} {
 		f.Expect(422, "PUT /v1/types/notice", typeWith(fields)).Has(t, "field", field)

@@ -79,9 +79,12 @@ func (t *Type) validateDigest() error {
 
 func (t *Type) validateEscalation() (err error) {
 	for _, channel := range slices.Sorted(maps.Keys(t.Escalation)) {
+		if channel.IsRoom() {
+			return problem.Invalid(string(channel), "posts to a room, and cannot wait for one person to read")
+		}
 		err = cmp.Or(err, t.checkChannel(string(channel), channel), t.Escalation[channel].CheckWithin(string(channel), time.Second, longestWait))
 	}
-	if err == nil && len(t.Escalation) == len(t.Channels.List()) {
+	if err == nil && len(t.Escalation) > 0 && len(t.Escalation) == len(t.Channels.Personal()) {
 		return problem.Invalid("", "leave out the channel that goes first")
 	}
 	return err
@@ -113,7 +116,19 @@ func (c Channels) countingOmitted() Channels {
 	}
 	if c.InApp != nil {
 		c.InApp = new(*c.InApp)
-		count("\n\n", &c.InApp.Markdown, &c.InApp.HTML)
+		if count("\n\n", &c.InApp.Markdown, &c.InApp.HTML); c.InApp.Markdown+c.InApp.HTML == "" {
+			count(" ", &c.InApp.Title)
+		}
+	}
+	if c.Push != nil {
+		c.Push = new(*c.Push)
+		count(" ", &c.Push.Title) // the text may be cut short
+	}
+	for _, post := range []**PostTemplate{&c.Slack, &c.Teams} {
+		if *post != nil {
+			*post = new(**post)
+			count("\n", &(*post).Text)
+		}
 	}
 	return c
 }

@@ -114,6 +114,12 @@ func TestRefusals(t *testing.T) {
 		{"no SMS sender", "providers: [{name: a, kind: twilio, accountSid: AC1, authToken: t}]", "providers[0].from: is required"},
 		{"SMS sender", "providers: [{name: a, kind: twilio, accountSid: AC1, authToken: t, from: '+1202'}]", "providers[0].from: must be a number"},
 		{"no token", "providers: [{name: a, kind: twilio, accountSid: AC1, from: Sunny}]", "providers[0].authToken: is required"},
+		{"no push contact", "providers: [{name: a, kind: webpush}]", "providers[0].contact: must be an email address"},
+		{"push service as a URL", "providers: [{name: a, kind: webpush, contact: a@example.com, services: ['https://a.example.com']}]", "providers[0].services[0]: must be a host"},
+		{"every push service", "providers: [{name: a, kind: webpush, contact: a@example.com, services: ['*.com']}]", "providers[0].services[0]: must be a host"},
+		{"no rooms", "providers: [{name: a, kind: slack}]", "providers[0].rooms: is required"},
+		{"room's name", "providers: [{name: a, kind: slack, rooms: {'https://a.example.com/hunter2': general}}]", "providers[0].rooms: a room's name"},
+		{"room without TLS", "providers: [{name: a, kind: teams, rooms: {ops: 'http://a.example.com/hunter2'}}]", "providers[0].rooms.ops: must be the webhook's https URL"},
 		{"half a DKIM", provider("host: a, dkim: {domain: example.com}"), "providers[0].dkim.selector: is required"},
 		{"origin with a path", "inbox: {allowedOrigins: ['https://a.example/app']}", "inbox.allowedOrigins[0]: must be a scheme and one host"},
 		{"JWKS", "inbox: {jwksUrl: keys.json}", "inbox.jwksUrl: must be a URL"},
@@ -135,5 +141,16 @@ func TestRefusals(t *testing.T) {
 func TestAbsentFile(t *testing.T) {
 	if _, err := config.Load(filepath.Join(t.TempDir(), "absent.yaml")); !errors.Is(err, fs.ErrNotExist) {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestTheDemosExampleLoads(t *testing.T) {
+	for _, name := range []string{"SENDGRID_KEY", "SMTP_PASSWORD", "TWILIO_SID", "TWILIO_TOKEN", "SLACK_STAFF_URL", "TEAMS_MANAGERS_URL"} {
+		t.Setenv(name, "https://hooks.example.com/1")
+	}
+	t.Setenv("WEBHOOK_SECRET", "whsec_"+strings.Repeat("A", 32))
+	c, err := config.Load("../demo/tidings.yaml")
+	if err != nil || c.Providers[0].Failover != "relay" || c.Providers[1].RateLimit.String() != "2000 in 1d" {
+		t.Errorf("got %+v, %v", c, err)
 	}
 }

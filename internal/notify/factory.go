@@ -181,7 +181,7 @@ func (p *Pipeline) store(ctx context.Context, n *Notification, files map[string]
 func (p *Pipeline) SendChunk(ctx context.Context, c *content.Composer, lane work.Lane, cause content.Source) (Summary, error) {
 	n := &Notification{
 		ID: c.Plan.Notification, BusinessUnit: c.Plan.Unit.ID, Type: c.Plan.Templates.Type, Source: c.Targets[0].Source, Cause: cause, Lane: lane, CreatedAt: c.Plan.FrozenAt,
-		Progress: Progress{Phase: Planned, Chunks: 1, Messages: len(c.Targets) * len(c.Channels())},
+		Progress: Progress{Phase: Planned, Chunks: 1, Messages: countMessages(c.Kit, c.Chunk)},
 	}
 	if _, err := p.Content.Freeze(ctx, []*content.Chunk{c.Chunk}); err != nil {
 		return Summary{}, err

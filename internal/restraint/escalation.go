@@ -49,7 +49,7 @@ func (g Escalation) Check(ctx context.Context, candidates []*delivery.Candidate)
 
 // earlierIDs names the recipient's messages on the channels that go before this one.
 func earlierIDs(c *delivery.Candidate) (ids []string) {
-	for _, channel := range c.Composer.Channels() {
+	for _, channel := range c.Composer.Kit.Type.Channels.Personal() {
 		if sibling := c.Identity; delayOf(c, channel) < delayOf(c, c.Channel) {
 			sibling.Channel = channel
 			ids = append(ids, delivery.MessageID(c.Chunk(), sibling))

@@ -523,3 +523,17 @@ CREATE INDEX webhook_deliveries_by_time ON webhook_deliveries (occurred_at, id);
 CREATE INDEX webhook_deliveries_by_unit ON webhook_deliveries (business_unit, occurred_at, id);
 CREATE INDEX webhook_deliveries_by_status ON webhook_deliveries (status, occurred_at, id);
 CREATE INDEX webhook_deliveries_by_message ON webhook_deliveries (message, occurred_at);
+
+CREATE TABLE push_subscriptions (
+    owner         TEXT COLLATE "C" NOT NULL, -- kind:id
+    business_unit TEXT COLLATE "C" NOT NULL, -- empty for all
+    id            TEXT COLLATE "C" NOT NULL, -- the SHA-256 of the endpoint
+    login         TEXT COLLATE "C" NOT NULL,
+    subscribed_at BIGINT NOT NULL,
+    service       TEXT NOT NULL,
+    endpoint      TEXT NOT NULL,
+    p256dh        TEXT NOT NULL,
+    auth          TEXT NOT NULL,
+    PRIMARY KEY (owner, business_unit, id)
+);
+CREATE INDEX push_subscriptions_by_id ON push_subscriptions (id);
