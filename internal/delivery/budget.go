@@ -121,6 +121,9 @@ func (b *Budgets) askOf(ctx context.Context, unit *directory.Unit) (allowance.As
 		budget, err := budgetOf(ctx, b.Ledger, unit)
 		return budget.Spent, err
 	})
-	scope := key.Derive("sms-budget", unit.ID, strconv.FormatInt(month.From.Unix(), 10))
-	return allowance.Ask{Use: allowance.Use{Scope: scope, Until: month.To}, Limit: *unit.SMSBudget, Floor: floor}, err
+	return allowance.Ask{Use: allowance.Use{Scope: budgetScope(unit.ID, month.From), Until: month.To}, Limit: *unit.SMSBudget, Floor: floor}, err
+}
+
+func budgetScope(unit string, month time.Time) string {
+	return key.Derive("sms-budget", unit, strconv.FormatInt(month.Unix(), 10))
 }

@@ -67,7 +67,6 @@ func wait(c *delivery.Candidate, until time.Time) { c.Wait(delivery.ReasonAwaits
 func entryOf(c *delivery.Candidate, now time.Time) (Entry, error) {
 	rule, plan := c.Restraints().Digest, &c.Composer.Plan
 	value, err := c.Composer.Key(c.Target, "digest.key", rule.Key)
-	group := key.Derive(c.BusinessUnit, plan.Site.ID, c.Type, c.Recipient.String(), string(c.Channel), c.Channel.Fold(c.Address), value)
 	due := now.Add(time.Duration(rule.Window))
 	if rule.At != "" {
 		_, due = schedule.DailySpan(rule.At.SinceMidnight(), rule.At.SinceMidnight(), now, c.Composer.ZoneOf(c.Target))
@@ -77,7 +76,12 @@ func entryOf(c *delivery.Candidate, now time.Time) (Entry, error) {
 		Opens: Digest{
 			// A message that is read stale may open a second digest, which stays empty, and must not have the id of its first.
 			ID:    key.Derive("digest", c.ID, strconv.FormatInt(now.UnixMilli(), 10)),
-			Group: group, DueAt: due, MaxItems: cmp.Or(rule.MaxItems, defaultMaxItems),
+			Group: groupOf(c.Message, plan.Site.ID, value), DueAt: due, MaxItems: cmp.Or(rule.MaxItems, defaultMaxItems),
 		},
 	}, err
+}
+
+// groupOf is the same for the messages that go into one digest. Its value is that of the digest's key.
+func groupOf(m *delivery.Message, site, value string) string {
+	return key.Derive(m.BusinessUnit, site, m.Type, m.Recipient.String(), string(m.Channel), m.Channel.Fold(m.Address), value)
 }

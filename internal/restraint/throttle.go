@@ -35,10 +35,9 @@ func (g Throttle) Check(ctx context.Context, candidates []*delivery.Candidate) e
 			c.Verdict = delivery.FailureOf(err)
 			continue
 		}
-		asking, asks = append(asking, c), append(asks, allowance.Ask{Limit: throttle.Limit, Use: allowance.Use{
-			Scope:  key.Derive("throttle", c.BusinessUnit, c.Type, c.Recipient.String(), value),
-			Holder: key.Derive(c.Notification, c.Source.String()), Weight: 1, Until: now.Add(time.Duration(throttle.Window)),
-		}})
+		use := useBy(c.Message, value)
+		use.Until = now.Add(time.Duration(throttle.Window))
+		asking, asks = append(asking, c), append(asks, allowance.Ask{Limit: throttle.Limit, Use: use})
 	}
 	if asks == nil {
 		return nil
@@ -50,4 +49,12 @@ func (g Throttle) Check(ctx context.Context, candidates []*delivery.Candidate) e
 		}
 	}
 	return err
+}
+
+// useBy is what a message takes of its recipient's allowance. Its value is that of the throttle's key.
+func useBy(m *delivery.Message, value string) allowance.Use {
+	return allowance.Use{
+		Scope:  key.Derive("throttle", m.BusinessUnit, m.Type, m.Recipient.String(), value),
+		Holder: key.Derive(m.Notification, m.Source.String()), Weight: 1,
+	}
 }
