@@ -23,6 +23,7 @@ type Attempt struct {
 	// Outcome is accepted, deferred, rejected, unavailable or unknown.
 	Outcome           string `json:"outcome,omitempty"`
 	Detail            string `json:"detail,omitempty"`
+	WaitedFor         string `json:"waitedFor,omitempty"`
 	Segments          int    `json:"segments,omitempty"`
 	ProviderMessageID string `json:"providerMessageId,omitempty"`
 	Progress          string `json:"progress,omitempty"`

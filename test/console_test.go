@@ -212,7 +212,7 @@ func TestTracingAnInvoiceFromItsEventToItsReceipt(t *testing.T) {
 	tab.Shows("#why strong", "No address.")
 	search("invoice:42")
 	tab.Leave(func() { tab.Click("tr:has(.badge.info) .lead a") })
-	tab.Shows(".timeline strong", "The event happened|The notification was accepted|The message was made|Accepted by preview")
+	tab.Shows(".stack > :first-child .timeline strong", "The event happened|The notification was accepted|The message was made|Accepted by preview")
 	tab.Until(shownInSandbox("Invoice INV-42 is void."), "true")
 	tab.Press("The event happened")
 	tab.Shows(".timeline a", "Made the notification invoice-voided")

@@ -55,7 +55,10 @@ func TestReadinessFollowsTheDatabaseRedisAndProviders(t *testing.T) {
 	in.awaitReadiness(200, "ready", "")
 
 	mail.Close()
-	in.Send(`{"type": "hold", "to": {"email": "a@example.com"}}`)
+	apitest.Eventually(t, "a send to get past the connections that the crash broke", func() bool {
+		answer, _ := in.Try("POST /v1/notifications", `{"type": "hold", "to": {"email": "a@example.com"}}`)
+		return answer.Status == 202
+	})
 	in.awaitReadiness(200, "degraded", "providers").Has(t, "checks.2.detail", "messages wait for mail; /v1/providers says why")
 	smtptest.Start(t, smtptest.Options{Address: fmt.Sprint(mail.Host, ":", mail.Port)})
 	in.awaitReadiness(200, "ready", "")

@@ -108,14 +108,15 @@ func New(ctx context.Context, b *Backends, o Options) (*App, error) {
 	people.LimitsChanged = func(ctx context.Context, unit string) error {
 		return ready.Wake(ctx, delivery.LimitsOf(unit), math.MaxInt32)
 	}
-	digests := &digest.Service{Digests: b.Digests}
+	quiet := restraint.QuietHours{People: b.Directory}
+	digests := &digest.Service{Digests: b.Digests, Quiet: quiet}
 	budgets := &delivery.Budgets{Allowances: b.Allowances, People: b.Directory, Ledger: b.Ledger, Revision: b.DB.Revision}
 	distributor := &delivery.Distributor{
 		Store: records, Content: frozen, Catalog: types, People: b.Directory, Ready: ready, Routes: o.Routes, Tracker: tracker, Inbox: inboxes,
 		Gates: []delivery.Gate{
 			campaign.Gate{Campaigns: b.Campaigns}, restraint.Expiry{}, restraint.Throttle{Allowances: b.Allowances},
 			holds, delivery.RecipientGate{People: b.Directory}, delivery.ConsentGate{Consent: b.Consent}, delivery.ProviderGate{},
-			delivery.RestoreGate{RestoredAt: b.DB.RestoredAt}, digests, restraint.Escalation{Messages: records, Inbox: b.Inbox}, restraint.QuietHours{People: b.Directory}, budgets,
+			delivery.RestoreGate{RestoredAt: b.DB.RestoredAt}, digests, restraint.Escalation{Messages: records, Inbox: b.Inbox}, quiet, budgets,
 		},
 		Budgets: budgets, Allowances: b.Allowances,
 		Revision: b.DB.Revision, Recount: campaigns.Recount, Policy: o.Policy, Log: o.Log, Standby: !o.Roles.Has(Distributor),

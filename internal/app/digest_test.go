@@ -106,6 +106,27 @@ func TestADigestLeavesOutWhatWasCancelledOrHasExpired(t *testing.T) {
 	f.Completed(stale)[0].Has(t, "reason", "EXPIRED")
 }
 
+func TestAnItemThatCannotBeShownFailsAlone(t *testing.T) {
+	f := start(t, setup{})
+	f.comments(`{"window": "2s"}`, "")
+	good := f.Send(comment("ann", "trip", "one"))
+	f.one(`{"type": "comment", "to": {"id": "ann"}}`).Has(t, "status", "failed", "reason", "MISSING_VALUE")
+	f.expectDigests("ann: 1 on trip: one;")
+	f.reread(f.Completed(good)[0]).Has(t, "reason", "DIGESTED", "content.subject", "1 on trip")
+}
+
+func TestADigestCollectsThroughQuietHours(t *testing.T) {
+	f := start(t, setup{})
+	f.comments(`{"window": "1s"}`, "")
+	f.Put("/v1/business-units/default", `{`+quiet(-time.Hour, 6*time.Second, 0)+`}`)
+	f.Send(comment("ann", "trip", "one"))
+	f.Send(with("expiresAt", soon(3*time.Second), comment("ann", "trip", "stale")))
+	time.Sleep(2 * time.Second)
+	f.Send(comment("ann", "trip", "two"))
+	f.Await(1, "status=sent_to_provider")
+	f.expectDigests("ann: 2 on trip: one;two;")
+}
+
 func TestWhatADigestCannotCollectGoesAtOnce(t *testing.T) {
 	f := start(t, setup{})
 	f.Put("/v1/recipients/account/ann", `{"email": "ann@example.com", "userIds": ["ann"], "timeZone": "Asia/Ho_Chi_Minh"}`)

@@ -41,6 +41,7 @@ func TestFailoverAfterADefiniteRefusal(t *testing.T) {
 		"mail deferred, spare accepted":                 {refusing(451, 9), smtptest.Options{}, "sent_to_provider"},
 		"mail rejected, spare deferred, spare accepted": {refusing(554, 9), refusing(451, 1), "sent_to_provider"},
 		"mail deferred, spare deferred, mail accepted":  {refusing(451, 1), refusing(451, 1), "sent_to_provider"},
+		"mail deferred, spare rejected, mail accepted":  {refusing(451, 1), refusing(554, 9), "sent_to_provider"},
 		"mail rejected, spare rejected":                 {refusing(554, 9), refusing(554, 9), "failed"},
 	} {
 		t.Run(want, func(t *testing.T) {

@@ -43,6 +43,26 @@ func TestQuietHoursHoldMessagesUntilTheirEndInTheRecipientsZone(t *testing.T) {
 	f.expectMailTo("bob", "cat")
 	f.Await(3, "status=sent_to_provider")
 	f.expectMailTo("ann", "bob", "cat")
+	f.reread(f.Messages("recipient=account:ann")[0]).Has(t, "attempts.0.waitedFor", "QUIET_HOURS")
+}
+
+func TestADryRunJudgesByTheTimeOfSending(t *testing.T) {
+	f := start(t, setup{})
+	f.Put("/v1/business-units/default", `{`+quiet(-time.Hour, time.Hour, 0)+`}`)
+	sameSet(t, f.forecast(with("sendAt", soon(3*time.Hour), notice("ann"))), "ann ready")
+	sameSet(t, f.forecast(with("sendAt", soon(24*time.Hour), notice("ann"))), "ann waiting QUIET_HOURS")
+	sameSet(t, f.forecast(with("expiresAt", soon(time.Minute), notice("ann"))), "ann skipped EXPIRED")
+}
+
+func TestANotificationWhoseMessagesAreRetriedIsNoLongerCancelled(t *testing.T) {
+	f := start(t, setup{})
+	f.Put("/v1/business-units/default", `{`+quiet(-time.Hour, time.Hour, 0)+`}`)
+	id := f.Send(notice("ann"))
+	m := f.Await(1, "reason=QUIET_HOURS")[0]
+	f.Expect(200, "POST /v1/notifications/"+id+"/cancel", "").Has(t, "status", "cancelled")
+	f.Put("/v1/business-units/default", `{}`)
+	f.Expect(200, "POST /v1/messages/"+m.Text("id")+"/retry", "")
+	f.Completed(id)[0].Has(t, "status", "sent_to_provider")
 }
 
 func TestWhatPassesQuietHours(t *testing.T) {
@@ -187,19 +207,21 @@ func TestWrongRestraintsNameTheirField(t *testing.T) {
 	f := start(t, setup{})
 	for fields, field := range map[string]string{
 		`"digest": {}`: "digest",
-		`"digest": {"window": "1m", "at": "09:00"}`:       "digest",
-		`"digest": {"window": "90d"}`:                     "digest.window",
-		`"digest": {"at": "9pm"}`:                         "digest.at",
-		`"digest": {"window": "1m", "key": "{% if %}"}`:   "digest.key",
-		`"digest": {"window": "1m", "maxItems": 1001}`:    "digest.maxItems",
-		`"digest": {"window": "1m", "channels": ["sms"]}`: "digest.channels[0]",
-		`"digest": {"window": "1m"}, "sensitive": true`:   "digest",
-		`"throttle": {"limit": 0, "window": "1m"}`:        "throttle.limit",
-		`"throttle": {"limit": 1}`:                        "throttle.window",
-		`"expiresAfter": "-1m"`:                           "expiresAfter",
-		`"escalation": {"email": "1m"}`:                   "escalation",
-		`"escalation": {"slack": "1m"}`:                   "escalation.slack",
-		`"escalation": {"fax": "1m"}`:                     "escalation.fax",
+		`"digest": {"window": "1m", "at": "09:00"}`:        "digest",
+		`"digest": {"window": "90d"}`:                      "digest.window",
+		`"digest": {"at": "9pm"}`:                          "digest.at",
+		`"digest": {"window": "1m", "key": "{% if %}"}`:    "digest.key",
+		`"digest": {"window": "1m", "maxItems": 1001}`:     "digest.maxItems",
+		`"digest": {"window": "1m", "channels": ["sms"]}`:  "digest.channels[0]",
+		`"digest": {"window": "1m"}, "sensitive": true`:    "digest",
+		`"throttle": {"limit": 0, "window": "1m"}`:         "throttle.limit",
+		`"throttle": {"limit": 1}`:                         "throttle.window",
+		`"digest": {"window": "1m", "key": "post"}`:        "digest.key",
+		`"digest": {"window": "1h"}, "expiresAfter": "1m"`: "expiresAfter",
+		`"expiresAfter": "-1m"`:                            "expiresAfter",
+		`"escalation": {"email": "1m"}`:                    "escalation",
+		`"escalation": {"slack": "1m"}`:                    "escalation.slack",
+		`"escalation": {"fax": "1m"}`:                      "escalation.fax",
 	} {
 		f.Expect(422, "PUT /v1/types/notice", typeWith(fields)).Has(t, "field", field)
 	}

@@ -46,13 +46,33 @@ const longestWait = 31 * 24 * time.Hour
 
 func (t *Type) validateRestraints() (err error) {
 	if t.ExpiresAfter != 0 {
-		err = t.ExpiresAfter.CheckWithin("expiresAfter", time.Second, 366*24*time.Hour)
+		err = cmp.Or(t.ExpiresAfter.CheckWithin("expiresAfter", time.Second, 366*24*time.Hour), t.checkTimeToGo())
 	}
 	if t.Throttle != nil {
-		_, keyErr := render.Compile("key", t.Throttle.Key)
-		err = cmp.Or(err, problem.Within("throttle", cmp.Or(t.Throttle.Check(), keyErr)))
+		err = cmp.Or(err, problem.Within("throttle", cmp.Or(t.Throttle.Check(), checkKeyTemplate(t.Throttle.Key))))
 	}
 	return cmp.Or(err, problem.Within("digest", t.validateDigest()), problem.Within("escalation", t.validateEscalation()))
+}
+
+// checkTimeToGo refuses an expiry that the type's own waits would outlast.
+func (t *Type) checkTimeToGo() error {
+	if t.Digest != nil && t.Digest.Window >= t.ExpiresAfter {
+		return problem.Invalid("expiresAfter", "must be longer than digest.window")
+	}
+	for _, channel := range slices.Sorted(maps.Keys(t.Escalation)) {
+		if t.Escalation[channel] >= t.ExpiresAfter {
+			return problem.Invalid("expiresAfter", "must be longer than escalation.%s", channel)
+		}
+	}
+	return nil
+}
+
+func checkKeyTemplate(source string) error {
+	if source != "" && !strings.Contains(source, "{") {
+		return problem.Invalid("key", `is Liquid, and would be the same for all: write "{{ %s }}"`, problem.Excerpt(source, 40))
+	}
+	_, err := render.Compile("key", source)
+	return err
 }
 
 func (t *Type) validateDigest() error {
@@ -67,7 +87,7 @@ func (t *Type) validateDigest() error {
 	case (d.Window == 0) == (d.At == ""):
 		return problem.Invalid("", `give either a window, such as 15m, or at, such as "17:00"`)
 	}
-	_, err := render.Compile("key", d.Key)
+	err := checkKeyTemplate(d.Key)
 	for i, channel := range d.Channels {
 		err = cmp.Or(err, t.checkChannel(problem.Item("channels", i), channel))
 	}

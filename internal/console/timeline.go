@@ -101,6 +101,9 @@ func (c *call) momentsOf(t *delivery.Trace) []moment {
 			later = append(later, moment{at: a.StartedAt, title: "The database was restored", detail: "Earlier attempts may be missing", tone: "warn"})
 			continue
 		}
+		if a.WaitedFor != "" {
+			later = append(later, moment{at: a.StartedAt, title: "Its wait ended", detail: reasonOf(a.WaitedFor).short})
+		}
 		words := attemptWords[a.Outcome]
 		later = append(later, moment{at: a.StartedAt, title: fmt.Sprintf(words.title, a.Provider), detail: listed(c.standingIn(a.Provider, t.BusinessUnit), a.Detail), tone: words.tone})
 	}

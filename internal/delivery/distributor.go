@@ -245,22 +245,6 @@ func (d *Distributor) judge(ctx context.Context, candidates []*Candidate) error 
 	return err
 }
 
-// Forecast judges messages that are not stored, for a dry run.
-func (d *Distributor) Forecast(ctx context.Context, composer *content.Composer, messages []*Message) ([]*Candidate, error) {
-	var all, pending []*Candidate
-	for _, m := range messages {
-		c := new(candidateOf(m, composer))
-		c.Rehearsal, c.Verdict = true, Verdict{Reason: m.Reason, Detail: m.Detail}
-		if all = append(all, c); m.Status.Pending() {
-			pending = append(pending, c)
-		}
-	}
-	if err := d.judge(ctx, pending); err != nil {
-		return nil, err
-	}
-	return all, d.forecastLimits(ctx, pending)
-}
-
 // conclude records why messages did not go, and erases sensitive content that is no longer needed.
 func (d *Distributor) conclude(ctx context.Context, runs []*run) error {
 	var steps []*step

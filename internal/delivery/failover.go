@@ -17,7 +17,7 @@ func (d *Distributor) routeFor(c *Candidate) *Route {
 
 // optionsOf returns the providers that a message may go to, beginning after the one that refused it last.
 func (d *Distributor) optionsOf(m *Message) Routes {
-	options := d.untriedBy(m, m.Attempts)
+	options := d.untriedBy(m)
 	if len(m.Attempts) == 0 {
 		return options
 	}
@@ -31,15 +31,12 @@ func (d *Distributor) optionsOf(m *Message) Routes {
 
 // untriedBy returns a message's providers, less those that have refused it for good, unless all have.
 // After an unknown outcome there is only that provider, whose Message-ID, receipts and records can tell of a duplicate.
-func (d *Distributor) untriedBy(m *Message, attempts []Attempt) Routes {
+func (d *Distributor) untriedBy(m *Message) Routes {
 	chain := d.Routes.chain(m.BusinessUnit, m.Channel)
-	ended := func(r *Route, outcome Outcome) bool {
-		return slices.ContainsFunc(attempts, func(a Attempt) bool { return a.Provider == r.Name && a.Outcome == outcome })
-	}
-	if doubted := chain.first(func(r *Route) bool { return ended(r, Unknown) }); doubted != nil {
+	if doubted := chain.first(func(r *Route) bool { return hasEnded(m.Attempts, r, Unknown) }); doubted != nil {
 		return Routes{doubted}
 	}
-	if left := slices.DeleteFunc(slices.Clone(chain), func(r *Route) bool { return ended(r, Rejected) }); len(left) > 0 {
+	if left := slices.DeleteFunc(slices.Clone(chain), func(r *Route) bool { return hasEnded(m.Attempts, r, Rejected) }); len(left) > 0 {
 		return left
 	}
 	return chain
@@ -50,9 +47,19 @@ func (d *Distributor) failsOver(j *job, r Result) bool {
 	if j.Route.Failover == "" || r.Suppress != "" || (r.Outcome != Rejected && r.Outcome != Deferred) {
 		return false
 	}
-	options := d.untriedBy(j.Message, j.Attempts)
+	options := d.untriedBy(j.Message)
 	later := options[1+slices.Index(options, j.Route):]
 	return later.first(func(next *Route) bool { return r.Outcome == Rejected || d.stationOf(next).accepts(false) }) != nil
+}
+
+// hasRecourse reports whether a rejection leaves a provider that has not refused the message for good.
+func (d *Distributor) hasRecourse(j *job, r Result) bool {
+	return r.Outcome == Rejected && r.Suppress == "" && j.Unknowns == 0 &&
+		d.Routes.chain(j.BusinessUnit, j.Channel).first(func(other *Route) bool { return other != j.Route && !hasEnded(j.Attempts, other, Rejected) }) != nil
+}
+
+func hasEnded(attempts []Attempt, at *Route, outcome Outcome) bool {
+	return slices.ContainsFunc(attempts, func(a Attempt) bool { return a.Provider == at.Name && a.Outcome == outcome })
 }
 
 // hasWayAround reports whether a job that met an outage has another provider to go to now.

@@ -79,6 +79,14 @@ func (c *Candidate) Restraints() *catalog.Restraints {
 // IsNew reports whether the gates have not yet passed it or made it wait.
 func (c *Candidate) IsNew() bool { return c.Status == Created && c.Reason == "" && !c.rechecked }
 
+// When is the time to judge it by: now, or for a rehearsal of what is scheduled, then.
+func (c *Candidate) When() time.Time {
+	if c.Rehearsal && c.Composer != nil && c.Composer.Plan.DueAt.After(time.Now()) {
+		return c.Composer.Plan.DueAt
+	}
+	return time.Now()
+}
+
 // RecheckAt has the gates asked again at a time, if the message has not gone by then.
 func (c *Candidate) RecheckAt(at time.Time) { c.recheckAt = work.Earlier(c.recheckAt, at) }
 

@@ -173,6 +173,7 @@ type Attempt struct {
 	EndedAt   time.Time `json:"endedAt,omitzero"`
 	Outcome   Outcome   `json:"outcome,omitempty" enum:"accepted,deferred,rejected,unavailable,unknown"`
 	Detail    string    `json:"detail,omitempty"`
+	WaitedFor string    `json:"waitedFor,omitempty" doc:"The reason for which the message last waited before it, such as QUIET_HOURS."`
 	// Segments is our count of an SMS, for a ledger row that a receipt makes.
 	Segments int `json:"segments,omitempty"`
 

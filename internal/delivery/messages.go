@@ -42,7 +42,7 @@ type Trace struct {
 	Attempts []Attempt    `json:"attempts"`
 	Receipts []Receipt    `json:"receipts" doc:"The first 200."`
 	Inbox    *inbox.State `json:"inbox,omitempty" doc:"What the owner has done with an in-app message, while it is in the inbox."`
-	Content  *Content     `json:"content,omitempty" doc:"Absent for a sensitive type, a skip, and a template that failed."`
+	Content  *Content     `json:"content,omitempty" doc:"Absent for a sensitive type, a skip, and a template that failed. An item of a digest shows as a digest of one."`
 }
 
 // List returns the messages that match, among those that the caller may see.
@@ -108,7 +108,7 @@ func (m *Messages) Trace(ctx context.Context, who access.Principal, id string) (
 // contentOf reports a message that has no content to show as not found.
 func (m *Messages) contentOf(ctx context.Context, message *Message) (*Content, error) {
 	none := problem.NotFound("the content of message %q", message.ID)
-	if message.Sensitive || message.Status == Skipped {
+	if message.Sensitive || (message.Status == Skipped && message.Reason != ReasonDigested) {
 		return nil, none
 	}
 	chunks, err := m.Content.Chunks(ctx, []string{message.Chunk()})

@@ -1,8 +1,6 @@
 package delivery
 
 import (
-	"context"
-	"slices"
 	"sync/atomic"
 	"time"
 
@@ -136,22 +134,4 @@ func (s *station) wakeWhenFree() {
 			}
 		}
 	}
-}
-
-// forecastLimits says which messages of a dry run would wait for a turn.
-func (d *Distributor) forecastLimits(ctx context.Context, candidates []*Candidate) error {
-	candidates = slices.DeleteFunc(slices.Clone(candidates), func(c *Candidate) bool {
-		return c.Verdict.Reason != "" || c.Route == nil || c.Route.RateLimit == nil
-	})
-	asks, now := make([]allowance.Ask, len(candidates)), time.Now()
-	for i, c := range candidates {
-		asks[i] = c.Route.askTurn(c.ID, now)
-	}
-	granted, err := d.Allowances.Take(ctx, asks, true, now)
-	for i, c := range candidates {
-		if err == nil && !granted[i] {
-			c.Verdict = c.Route.limitVerdict()
-		}
-	}
-	return err
 }

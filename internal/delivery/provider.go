@@ -91,6 +91,8 @@ type Result struct {
 	Bill     Bill
 	// failsOver marks a refusal after which another provider is to be tried at once.
 	failsOver bool
+	// hasRecourse marks a rejection while another provider may yet take the message.
+	hasRecourse bool
 }
 
 // Route is a provider with the messages that it serves.

@@ -153,7 +153,7 @@ func (s *sender) takeResult(j *job, attempt Attempt, result Result) {
 	} else {
 		s.reportAnswer(result)
 	}
-	result.failsOver = s.distributor.failsOver(j, result)
+	result.failsOver, result.hasRecourse = s.distributor.failsOver(j, result), s.distributor.hasRecourse(j, result)
 	err := s.persist(func(ctx context.Context, _ bool) error {
 		return s.distributor.Tracker.noteResult(ctx, j.Message, attempt, result)
 	})

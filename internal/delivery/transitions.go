@@ -38,7 +38,7 @@ func (p Policy) claim(attempt Attempt) transition {
 		if !s.Status.claimable() || s.isBackingOff(now) || s.attempt(attempt.Claim) >= 0 {
 			return false
 		}
-		attempt.StartedAt = now
+		attempt.StartedAt, attempt.WaitedFor = now, s.waitingFor()
 		s.Attempts = append(slices.Clone(s.Attempts), attempt)
 		if len(s.Attempts) > maxAttemptsKept {
 			// The first gives the Message-ID its domain, and receipts may yet come for any that went.
@@ -77,7 +77,11 @@ func (p Policy) settle(claim string, r Result) transition {
 		case Accepted:
 			s.follow(false)
 		case Rejected:
-			s.fail(ReasonRejected, r.Detail)
+			if r.hasRecourse {
+				p.deferRetry(s, r, now)
+			} else {
+				s.fail(ReasonRejected, r.Detail)
+			}
 		case Deferred:
 			p.deferRetry(s, r, now)
 		case Unavailable:
@@ -168,7 +172,7 @@ func end(status Status, reason, detail string) transition {
 	}
 }
 
-// explain says why a message waits. Time spent waiting does not count toward giving up.
+// explain says why a message waits. The time to give up in begins anew, unless the wait is one that recurs between all its attempts.
 func explain(reason, detail string, until time.Time) transition {
 	detail = problem.Excerpt(detail, maxDetailBytes)
 	return func(s *State, _ time.Time) bool {
@@ -176,7 +180,9 @@ func explain(reason, detail string, until time.Time) transition {
 			return false
 		}
 		s.Reason, s.Detail, s.DueAt = reason, detail, until
-		s.Deferrals, s.DeferredAt = 0, time.Time{}
+		if reason != ReasonRateLimited && reason != ReasonQuietHours {
+			s.Deferrals, s.DeferredAt = 0, time.Time{}
+		}
 		return true
 	}
 }
@@ -222,6 +228,14 @@ func (s *State) stop(status Status, reason, detail string) {
 		status = Uncertain
 	}
 	s.become(status, reason, detail)
+}
+
+// waitingFor is the reason of a claimable message, unless that only tells of its last attempt or of an operator.
+func (s *State) waitingFor() string {
+	if slices.Contains([]string{ReasonDeferred, ReasonFailover, ReasonOutcomeUnknown, ReasonOperator}, s.Reason) {
+		return ""
+	}
+	return s.Reason
 }
 
 func (s *State) attempt(claim string) int {

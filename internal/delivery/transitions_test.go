@@ -146,6 +146,20 @@ func TestDeferralsBackOffAndFinallyGiveUp(t *testing.T) {
 	m.applies(settleAs("retried", Deferred), RetryReady, ReasonDeferred)
 }
 
+func TestOnlyAWaitThatRecursCountsTowardGivingUp(t *testing.T) {
+	for reason, want := range map[string]Status{ReasonRateLimited: Failed, ReasonQuietHours: Failed, ReasonHeld: RetryReady} {
+		m := newMachine(t)
+		m.claims("a")
+		m.applies(settleAs("a", Deferred), RetryReady, ReasonDeferred)
+		m.applies(explain(reason, "", time.Time{}), RetryReady, reason)
+		m.now = m.now.Add(machinePolicy.GiveUpAfter)
+		m.claims("b")
+		if settleAs("b", Deferred)(&m.State, m.now); m.Status != want || m.Attempts[1].WaitedFor != reason {
+			t.Errorf("after %s: %+v", reason, m.State)
+		}
+	}
+}
+
 func TestAProvidersHintIsHonouredWithinBounds(t *testing.T) {
 	for hint, want := range map[time.Duration]time.Duration{2 * time.Hour: 2 * time.Hour, 1000 * time.Hour: machinePolicy.GiveUpAfter} {
 		m := newMachine(t)

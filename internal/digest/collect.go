@@ -31,12 +31,16 @@ func (s *Service) Check(ctx context.Context, candidates []*delivery.Candidate) e
 			wait(c, c.DueAt)
 			continue
 		}
-		switch entry, err := entryOf(c, delivery.Now()); {
-		case err != nil:
+		entry, err := entryOf(c, c.When().UTC().Truncate(time.Millisecond))
+		if err != nil {
 			c.Verdict = delivery.FailureOf(err)
-		case c.Rehearsal:
+			continue
+		} else if entry.Opens.DueAt, err = s.Quiet.Postpone(ctx, c, entry.Opens.DueAt); err != nil {
+			return err
+		}
+		if c.Rehearsal {
 			wait(c, entry.Opens.DueAt)
-		default:
+		} else {
 			entries, joining = append(entries, entry), append(joining, c)
 		}
 	}
@@ -67,6 +71,9 @@ func wait(c *delivery.Candidate, until time.Time) { c.Wait(delivery.ReasonAwaits
 func entryOf(c *delivery.Candidate, now time.Time) (Entry, error) {
 	rule, plan := c.Restraints().Digest, &c.Composer.Plan
 	value, err := c.Composer.Key(c.Target, "digest.key", rule.Key)
+	if err == nil {
+		_, err = c.Composer.Render(c.Position, c.Channel) // an item that cannot be shown must fail alone
+	}
 	due := now.Add(time.Duration(rule.Window))
 	if rule.At != "" {
 		_, due = schedule.DailySpan(rule.At.SinceMidnight(), rule.At.SinceMidnight(), now, c.Composer.ZoneOf(c.Target))

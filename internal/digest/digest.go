@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/tidings/tidings/internal/notify"
+	"github.com/tidings/tidings/internal/restraint"
 )
 
 // Digest is one that has not yet become a notification, whose id it will keep.
@@ -46,5 +47,7 @@ type Store interface {
 // Service is the gate that collects items, and the stage that sends digests.
 type Service struct {
 	Digests Store
+	// Quiet keeps a digest open through the hours in which it could not go.
+	Quiet restraint.QuietHours
 	*notify.Pipeline
 }

@@ -95,6 +95,10 @@ func (n *Notification) summary(counts []delivery.Count) Summary {
 	var settled int
 	s.Counts, settled = delivery.ByStatus(counts)
 	switch {
+	case n.Phase == Cancelled && n.Messages > 0 && s.Counts[delivery.Cancelled] == 0: // an operator has retried what was cancelled
+		if s.Reason = ""; settled >= n.Messages {
+			s.Status = StatusCompleted
+		}
 	case n.Phase == Skipped || n.Phase == Failed || n.Phase == Cancelled:
 		s.Status = string(n.Phase)
 	case n.Phase == Accepted && n.SendAt.After(time.Now()):

@@ -134,7 +134,7 @@ func rehearse(later, mayGo []*delivery.Candidate) {
 			}
 		}
 		if longest > 0 {
-			wait(c, time.Now().Add(longest))
+			wait(c, c.When().Add(longest))
 		}
 	}
 }

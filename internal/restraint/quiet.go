@@ -28,19 +28,45 @@ func (g QuietHours) Check(ctx context.Context, candidates []*delivery.Candidate)
 				return err
 			}
 		}
-		hours := cmp.Or(c.Target.QuietHours, unit.QuietHours)
-		if !hours.Covers(string(c.Channel)) || isPressing(c) {
-			continue
-		}
-		zone := directory.Zone(cmp.Or(c.Target.TimeZone, unit.TimeZone))
-		now := time.Now()
-		if start, end := schedule.DailySpan(hours.From.SinceMidnight(), hours.To.SinceMidnight(), now, zone); start.After(now) {
-			c.RecheckAt(start)
-		} else {
-			c.Wait(delivery.ReasonQuietHours, fmt.Sprintf("%s to %s in %s", hours.From, hours.To, zone), end)
+		now := c.When()
+		switch span := quietSpanOf(c, unit, now); {
+		case span.hours == nil:
+		case span.start.After(now):
+			c.RecheckAt(span.start)
+		default:
+			c.Wait(delivery.ReasonQuietHours, fmt.Sprintf("%s to %s in %s", span.hours.From, span.hours.To, span.zone), span.end)
 		}
 	}
 	return nil
+}
+
+// Postpone returns a time, or the end of the message's quiet hours if it falls within them.
+func (g QuietHours) Postpone(ctx context.Context, c *delivery.Candidate, at time.Time) (time.Time, error) {
+	unit, err := g.People.Unit(ctx, c.BusinessUnit)
+	if unit == nil {
+		return at, err
+	}
+	if span := quietSpanOf(c, unit, at); span.hours != nil && !span.start.After(at) {
+		return span.end, nil
+	}
+	return at, nil
+}
+
+type quietSpan struct {
+	hours      *directory.QuietHours // nil for a message that has none
+	zone       *time.Location
+	start, end time.Time
+}
+
+// quietSpanOf returns the one that holds a time, or else the next.
+func quietSpanOf(c *delivery.Candidate, unit *directory.Unit, at time.Time) quietSpan {
+	hours := cmp.Or(c.Target.QuietHours, unit.QuietHours)
+	if !hours.Covers(string(c.Channel)) || isPressing(c) {
+		return quietSpan{}
+	}
+	zone := directory.Zone(cmp.Or(c.Target.TimeZone, unit.TimeZone))
+	start, end := schedule.DailySpan(hours.From.SinceMidnight(), hours.To.SinceMidnight(), at, zone)
+	return quietSpan{hours, zone, start, end}
 }
 
 // isPressing is also true of a sensitive message and a campaign's test, which someone has just asked for.

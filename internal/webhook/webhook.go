@@ -73,7 +73,7 @@ type Filter struct {
 type Scope struct {
 	BusinessUnit string `json:"businessUnit,omitempty" format:"id"`
 	Endpoint     string `json:"endpoint,omitempty" format:"id"`
-	Event        string `json:"event,omitempty" format:"id"`
+	Event        string `json:"event,omitempty" enum:"message.sent_to_provider,message.delivered,message.opened,message.bounced,message.failed,message.uncertain,message.skipped,message.cancelled"`
 	Message      string `json:"message,omitempty" format:"id"`
 }
 

@@ -1,7 +1,7 @@
 // Package webpush sends a message to each browser that its recipient has subscribed.
 //
 // A message is tried again only while no browser is known to have it. The push services are several, and a browser
-// chooses its own, so the failure of one defers a message and is no outage of the provider.
+// chooses its own, so one that cannot be reached defers a message and is no outage of the provider.
 package webpush
 
 import (

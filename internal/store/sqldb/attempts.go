@@ -21,7 +21,7 @@ func attemptsText(s *delivery.State) string {
 		if a.ProviderMessageID != s.ProviderMessageID {
 			id = "=" + a.ProviderMessageID
 		}
-		for _, field := range [...]string{a.Claim, a.Provider, a.From, string(a.Outcome), a.Detail, id, string(a.Progress), a.ProgressDetail} {
+		for _, field := range [...]string{a.Claim, a.Provider, a.From, string(a.Outcome), a.Detail, id, string(a.Progress), a.ProgressDetail, a.WaitedFor} {
 			text = append(append(text, attemptEscaper.Replace(field)...), '\t')
 		}
 		text = append(strconv.AppendInt(text, int64(a.Segments), 10), '\t')
@@ -40,19 +40,19 @@ func (c attemptsColumn) Scan(value any) error {
 	text, _ := value.(string)
 	for line := range strings.Lines(text) {
 		f := strings.Split(strings.TrimSuffix(line, "\n"), "\t")
-		if len(f) < 11 {
+		if len(f) < 12 {
 			return fmt.Errorf("an attempt is stored with %d fields", len(f))
 		}
 		a := delivery.Attempt{
 			Claim: f[0], Provider: f[1], From: f[2], Outcome: delivery.Outcome(f[3]), Detail: f[4],
-			ProviderMessageID: strings.TrimPrefix(f[5], "="), Progress: delivery.Progress(f[6]), ProgressDetail: f[7],
+			ProviderMessageID: strings.TrimPrefix(f[5], "="), Progress: delivery.Progress(f[6]), ProgressDetail: f[7], WaitedFor: f[8],
 		}
 		if f[5] == sameID {
 			a.ProviderMessageID = c.into.ProviderMessageID
 		}
-		segments, segmentsErr := strconv.Atoi(f[8])
-		started, startErr := strconv.ParseInt(f[9], 10, 64)
-		ended, endErr := strconv.ParseInt(f[10], 10, 64)
+		segments, segmentsErr := strconv.Atoi(f[9])
+		started, startErr := strconv.ParseInt(f[10], 10, 64)
+		ended, endErr := strconv.ParseInt(f[11], 10, 64)
 		if err := cmp.Or(segmentsErr, startErr, endErr, timeColumn{&a.StartedAt}.Scan(started), timeColumn{&a.EndedAt}.Scan(ended)); err != nil {
 			return err
 		}

@@ -44,7 +44,7 @@ func fullState() delivery.State {
 		PossibleDuplicate: true, UpdatedAt: at(10), DueAt: at(11), Unknowns: 1, Deferrals: 2, DeferredAt: at(12),
 		Attempts: []delivery.Attempt{
 			{Claim: "a", Provider: "relay", From: "us@example.com", StartedAt: at(8), EndedAt: at(9), Outcome: delivery.Unknown, Detail: "EOF",
-				Segments: 2, ProviderMessageID: "p-1", Progress: delivery.Undelivered, ProgressDetail: "full"},
+				WaitedFor: delivery.ReasonHeld, Segments: 2, ProviderMessageID: "p-1", Progress: delivery.Undelivered, ProgressDetail: "full"},
 			{Claim: "c", ProviderMessageID: "*"},
 			{Claim: "b", Provider: "relay", StartedAt: at(10)},
 		},

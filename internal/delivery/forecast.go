@@ -1,0 +1,49 @@
+package delivery
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/tidings/tidings/internal/allowance"
+	"github.com/tidings/tidings/internal/content"
+)
+
+// Forecast judges messages that are not stored, for a dry run.
+func (d *Distributor) Forecast(ctx context.Context, composer *content.Composer, messages []*Message) ([]*Candidate, error) {
+	var all, pending []*Candidate
+	for _, m := range messages {
+		c := new(candidateOf(m, composer))
+		c.Rehearsal, c.Verdict = true, Verdict{Reason: m.Reason, Detail: m.Detail}
+		if all = append(all, c); m.Status.Pending() {
+			pending = append(pending, c)
+		}
+	}
+	if err := d.judge(ctx, pending); err != nil {
+		return nil, err
+	}
+	for _, c := range pending {
+		if at := composer.Plan.ExpiresAt; !at.IsZero() && c.Verdict.Until.After(at) {
+			c.Verdict = Verdict{Reason: ReasonExpired, Detail: "it would still be waiting as " + c.Verdict.Reason}
+		}
+	}
+	return all, d.forecastLimits(ctx, pending)
+}
+
+// forecastLimits says which messages of a dry run would wait for a turn.
+func (d *Distributor) forecastLimits(ctx context.Context, candidates []*Candidate) error {
+	candidates = slices.DeleteFunc(slices.Clone(candidates), func(c *Candidate) bool {
+		return c.Verdict.Reason != "" || c.Route == nil || c.Route.RateLimit == nil
+	})
+	asks, now := make([]allowance.Ask, len(candidates)), time.Now()
+	for i, c := range candidates {
+		asks[i] = c.Route.askTurn(c.ID, now)
+	}
+	granted, err := d.Allowances.Take(ctx, asks, true, now)
+	for i, c := range candidates {
+		if err == nil && !granted[i] {
+			c.Verdict = c.Route.limitVerdict()
+		}
+	}
+	return err
+}
