@@ -4,6 +4,7 @@ category: staffing
 schema:
   type: object
   required: [group, from, url]
+  examples: [{group: Otters, from: "13:00", url: "https://example.com/rota"}]
   properties:
     url: {type: string, format: uri}
 channels:

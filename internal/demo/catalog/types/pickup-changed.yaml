@@ -4,6 +4,7 @@ category: daily-updates
 schema:
   type: object
   required: [child, time]
+  examples: [{child: Ivy, time: "15:30"}]
 channels:
   push:
     title: "Pick up {{ child }} at {{ time }}"
