@@ -19,6 +19,7 @@ type Object map[string]any
 
 // UnmarshalJSON reads stored data back with its numbers intact.
 func (o *Object) UnmarshalJSON(data []byte) error {
+	*o = Object{} // the library's own map would have room for 64 keys
 	_, err := quickjson.Parse(data, (*map[string]any)(o), quickjson.UseNumber)
 	return err
 }

@@ -74,7 +74,8 @@ func (q *Queue) migrate(ctx context.Context) error {
 func (q *Queue) config() *river.Config {
 	return &river.Config{
 		Logger: q.log, MaxAttempts: 1,
-		FetchCooldown: time.Millisecond, FetchPollInterval: time.Second,
+		// A job is announced by NOTIFY. The poll of each topic is for an announcement that was lost.
+		FetchCooldown: time.Millisecond, FetchPollInterval: 2 * time.Second,
 		CompletedJobRetentionPeriod: time.Second, DiscardedJobRetentionPeriod: time.Second,
 	}
 }

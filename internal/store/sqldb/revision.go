@@ -3,6 +3,7 @@ package sqldb
 import (
 	"context"
 	"database/sql"
+	"runtime"
 	"time"
 
 	"github.com/tidings/tidings/internal/memo"
@@ -36,6 +37,7 @@ func (db *DB) Refresh(ctx context.Context) error {
 func (db *DB) Ping(ctx context.Context) error {
 	const patience = 5 * time.Second
 	asked := time.Now()
+	runtime.Gosched() // so that those whom one commit woke ask before the read, and share it
 	db.refreshing.Lock()
 	defer db.refreshing.Unlock()
 	if db.refreshed.After(asked) {
