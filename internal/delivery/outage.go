@@ -153,13 +153,3 @@ func (s *station) probePause(probes int) time.Duration {
 	}
 	return work.Backoff(min(backoff, time.Second), probes, longest)
 }
-
-func (s *station) health() Health {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return Health{
-		Name: s.route.Name, Kind: s.route.Kind, Channels: s.route.Channels, BusinessUnits: s.route.BusinessUnits,
-		RateLimit: s.route.RateLimit, Failover: s.route.Failover,
-		Available: s.downSince.IsZero(), DownSince: s.downSince, Detail: s.outage,
-	}
-}

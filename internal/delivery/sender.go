@@ -3,17 +3,12 @@ package delivery
 import (
 	"cmp"
 	"context"
-	"errors"
-	"net/mail"
 	"strconv"
 	"strings"
 	"time"
 
-	"github.com/tidings/tidings/internal/address"
 	"github.com/tidings/tidings/internal/catalog"
-	"github.com/tidings/tidings/internal/content"
 	"github.com/tidings/tidings/internal/key"
-	"github.com/tidings/tidings/internal/render"
 	"github.com/tidings/tidings/internal/work"
 )
 
@@ -164,60 +159,6 @@ func (s *sender) takeResult(j *job, attempt Attempt, result Result) {
 	s.answered, s.result = j, &step{message: j.Message, apply: s.distributor.Policy.settle(attempt.Claim, result)}
 }
 
-// prepare renders the job's message. It returns nil, with the cause on the job, when it cannot go.
-func (s *sender) prepare(j *job) (*Outgoing, error) {
-	composer := j.Composer
-	out := &Outgoing{
-		ID: j.ID, BusinessUnit: j.BusinessUnit, Channel: j.Channel, From: s.route.From,
-		Required: j.Required, Sensitive: j.Sensitive, ExpiresAt: composer.Plan.ExpiresAt,
-		To: mail.Address{Name: j.Target.Name, Address: j.Address},
-	}
-	rendered, err := composer.Render(j.Position, j.Channel)
-	if out.Output, out.UnsubscribeURL = rendered.Output, rendered.UnsubscribeURL; rendered.SMS != nil {
-		out.Segments = rendered.SMS.Segments
-	}
-	if err == nil {
-		err = s.attach(out, j)
-	}
-	if err == nil && j.Channel == catalog.Email {
-		err = s.chooseSender(out)
-	}
-	switch _, unrenderable := errors.AsType[*render.Failure](err); {
-	case unrenderable:
-		j.Verdict = FailureOf(err)
-	case errors.Is(err, content.ErrMissing):
-		j.Verdict = Verdict{End: Failed, Reason: ReasonContentMissing, Detail: err.Error()}
-	case err != nil:
-		return nil, err
-	case j.Channel == catalog.Email && out.From.Address == "":
-		j.Verdict = Verdict{Reason: ReasonNoSender, Detail: "neither the provider nor the business unit has a from address", WaitsFor: waitsForSetup}
-	default:
-		return out, nil
-	}
-	return nil, nil //nolint:nilnil // the cause is on the job
-}
-
-func (s *sender) attach(out *Outgoing, j *job) error {
-	for _, a := range j.run.composer.Attachments(j.Position, j.Channel) {
-		bytes, err := s.distributor.Content.File(s.ctx, j.run.composer.Plan.FileOwner(), a)
-		if err != nil {
-			return err
-		}
-		out.Files = append(out.Files, File{Attachment: a, Content: bytes})
-	}
-	return nil
-}
-
-// chooseSender reads the business unit as it is now, so that mending a refused sender frees its messages.
-func (s *sender) chooseSender(out *Outgoing) error {
-	unit, err := s.distributor.People.Unit(s.ctx, out.BusinessUnit)
-	if err == nil && unit != nil && unit.From != "" {
-		out.From, err = address.Mailbox(unit.From)
-		out.OwnSender = true
-	}
-	return err
-}
-
 // connect opens a session. If it cannot, it gives the job away.
 func (s *sender) connect(j *job) bool {
 	session, err := s.route.Provider.Open(s.ctx)
@@ -244,40 +185,6 @@ func (s *sender) disconnect() {
 		s.session.Close()
 		s.session = nil
 		s.countSession(-1)
-	}
-}
-
-// call sends, and renews the claim for as long as that takes.
-func (s *sender) call(j *job, claim string, outgoing *Outgoing) Result {
-	policy := s.distributor.Policy
-	defer every(policy.ClaimLease/3, func() {
-		renew := &step{message: j.Message, apply: policy.renew(claim)}
-		if err := commit(s.lasting, s.distributor.Store, true, renew); err != nil {
-			s.distributor.Log.Warn("a claim could not be renewed", "message", outgoing.ID, "error", err)
-		}
-	})()
-	return s.watchedSend(j, outgoing)
-}
-
-// every calls a function after each pause. It starts no goroutine before the first, and stop waits for a call under way.
-func every(pause time.Duration, do func()) (stop func()) {
-	stopping, stopped := make(chan struct{}), make(chan struct{})
-	first := time.AfterFunc(pause, func() {
-		defer close(stopped)
-		for {
-			do()
-			select {
-			case <-stopping:
-				return
-			case <-time.After(pause):
-			}
-		}
-	})
-	return func() {
-		if !first.Stop() {
-			close(stopping)
-			<-stopped
-		}
 	}
 }
 
