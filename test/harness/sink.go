@@ -12,7 +12,9 @@ type Sink struct {
 	listener net.Listener
 	Messages atomic.Int64
 	Bytes    atomic.Int64
-	arrived  atomic.Pointer[func(recipient string)]
+	// HangsUp makes it keep each message and close the connection without an answer.
+	HangsUp atomic.Bool
+	arrived atomic.Pointer[func(recipient string)]
 }
 
 // StartSink listens on a free loopback port.
@@ -63,6 +65,9 @@ func (s *Sink) serve(conn net.Conn) {
 			}
 			s.Bytes.Add(int64(size))
 			s.Messages.Add(1)
+			if s.HangsUp.Load() {
+				return
+			}
 			inData, size = false, 0
 		case bytes.HasPrefix(line, []byte("EHLO")):
 			reply = "250-sink\r\n250 PIPELINING\r\n"

@@ -1,0 +1,158 @@
+//go:build unix
+
+package test
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"net/http"
+	"strconv"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/tidings/tidings/internal/delivery"
+	"github.com/tidings/tidings/internal/testkit/apitest"
+)
+
+// books hold what the host asked for, what the mail server took, and what the webhooks said.
+type books struct {
+	deaf    atomic.Bool
+	readers []apitest.Reader
+
+	mu     sync.Mutex
+	owed   map[string]int // by address, which for an inbox is its partition
+	copies map[string]int
+	heard  map[string]bool // a message's id and status
+}
+
+func newBooks() *books {
+	return &books{owed: map[string]int{}, copies: map[string]int{}, heard: map[string]bool{}}
+}
+
+func (b *books) owe(to ...string) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	for _, name := range to {
+		b.owed[name]++
+	}
+}
+
+func (b *books) arrived(address string) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.copies[address]++
+}
+
+func (b *books) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	var event struct{ Data struct{ ID, Status string } }
+	if json.NewDecoder(r.Body).Decode(&event) != nil || b.deaf.Load() {
+		w.WriteHeader(http.StatusServiceUnavailable)
+		return
+	}
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.heard[event.Data.ID+event.Data.Status] = true
+}
+
+// balance waits until all adds up, or fails the test with what does not.
+func (b *books) balance(in *installation) string {
+	for deadline := time.Now().Add(90*time.Second + *soakLength/10); ; time.Sleep(time.Second) {
+		messages := allMessages(in)
+		if faults := append(b.discrepancies(messages), b.miscounts()...); len(faults) == 0 {
+			return summary(messages)
+		} else if time.Now().After(deadline) {
+			in.t.Fatalf("%d faults, such as:\n%s", len(faults), strings.Join(faults[:min(len(faults), 20)], "\n"))
+		}
+	}
+}
+
+// allMessages decodes its pages itself, as a long soak has too many messages to keep as answers.
+func allMessages(in *installation) (all []delivery.Message) {
+	for cursor := ""; ; {
+		var page struct {
+			Items      []delivery.Message
+			NextCursor string
+		}
+		if err := json.Unmarshal([]byte(in.Get("/v1/messages?limit=1000&cursor="+cursor).Body), &page); err != nil {
+			in.t.Fatal(err)
+		}
+		if all, cursor = append(all, page.Items...), page.NextCursor; cursor == "" {
+			return all
+		}
+	}
+}
+
+func (b *books) discrepancies(messages []delivery.Message) (faults []string) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	fault := func(format string, values ...any) { faults = append(faults, fmt.Sprintf(format, values...)) }
+	digests := map[string]bool{}
+	for _, m := range messages {
+		if m.Reason == delivery.ReasonDigested {
+			digests[m.Detail] = true
+		}
+	}
+	unrecorded, fewest, most := maps.Clone(b.owed), map[string]int{}, map[string]int{}
+	for _, m := range messages {
+		if digests[m.Notification] {
+			delete(digests, m.Notification)
+		} else {
+			unrecorded[m.Address]--
+		}
+		switch {
+		case m.Status == delivery.Sent:
+			fewest[m.Address]++
+			most[m.Address]++
+		case m.Status == delivery.Uncertain:
+			most[m.Address]++
+		case m.Status != delivery.Delivered && m.Reason != delivery.ReasonDigested:
+			fault("%s to %s is %s %s", m.ID, m.Address, m.Status, m.Reason)
+		}
+		if m.PossibleDuplicate && !strings.HasPrefix(m.Address, "hold") {
+			most[m.Address]++
+		}
+		if m.Campaign == "" && !b.heard[m.ID+string(m.Status)] {
+			fault("no webhook said that %s is %s", m.ID, m.Status)
+		}
+	}
+	for name, missing := range unrecorded {
+		if missing != 0 {
+			fault("%s has %d records too few", name, missing)
+		} else if copies := b.copies[name]; copies < fewest[name] || copies > most[name] {
+			fault("%s got %d copies, and its records allow %d to %d", name, copies, fewest[name], most[name])
+		}
+	}
+	for id := range digests {
+		fault("the digest %s has no message", id)
+	}
+	return faults
+}
+
+// miscounts holds each inbox against what was sent to it, and its count against its list.
+func (b *books) miscounts() (faults []string) {
+	for i, r := range b.readers {
+		listed, unread := 0, 0
+		for cursor, more := "", true; more; more = cursor != "" {
+			page := r.Get(apitest.InboxPath + "?take=100&cursor=" + cursor)
+			listed, unread = listed+len(page.List("items")), unread+strings.Count(page.Body, `"status":"Unread"`)
+			cursor = page.Text("nextCursor")
+		}
+		if sent, count := b.owed[fmt.Sprint("Account_owner", i)], r.Unread(""); listed != sent || count != strconv.Itoa(unread) {
+			faults = append(faults, fmt.Sprintf("owner %d lists %d of %d, with %d unread and a count of %s", i, listed, sent, unread, count))
+		}
+	}
+	return faults
+}
+
+func summary(messages []delivery.Message) string {
+	statuses, marked := map[delivery.Status]int{}, 0
+	for _, m := range messages {
+		if statuses[m.Status]++; m.PossibleDuplicate {
+			marked++
+		}
+	}
+	return fmt.Sprintf("%d messages add up: %v, and %d marked as possible duplicates", len(messages), statuses, marked)
+}
