@@ -27,7 +27,8 @@ func (in *installation) signedIn(name, role string, units ...string) visitor {
 	path := "/v1/users/" + name + "@example.com"
 	in.Put(path, fmt.Sprintf(`{"role": %q, "businessUnits": [%q]}`, role, strings.Join(append(units, "default")[:1], "")))
 	v := in.stranger()
-	v.call(200, "POST "+in.Expect(201, "POST "+path+"/password-link", "").Text("url"), "password="+url.QueryEscape(password))
+	_, link, _ := strings.Cut(in.Expect(201, "POST "+path+"/password-link", "").Text("url"), "/console") // the public address may not be this server's
+	v.call(200, "POST "+link, "password="+url.QueryEscape(password))
 	return v
 }
 

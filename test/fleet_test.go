@@ -75,7 +75,7 @@ func shakeFleet(t *testing.T, azure string, audience int) {
 			return slices.ContainsFunc(mail.Mails()[seen:], func(m smtptest.Mail) bool { return strings.HasPrefix(m.To, prefix) })
 		})
 	}
-	must := func(err error) {
+	succeeds := func(err error) {
 		t.Helper()
 		if err != nil {
 			t.Fatal(err)
@@ -84,16 +84,16 @@ func shakeFleet(t *testing.T, azure string, audience int) {
 	for i, victim := range fleet {
 		host.follow(fleet[(i+1)%len(fleet)])
 		awaitMail(campaignPrefix)
-		must(victim.server.Signal(syscall.SIGSTOP))
+		succeeds(victim.server.Signal(syscall.SIGSTOP))
 		time.Sleep(work.DefaultLease + time.Second)
 		awaitMail("resend")
-		must(victim.server.Signal(syscall.SIGCONT))
+		succeeds(victim.server.Signal(syscall.SIGCONT))
 		awaitMail(campaignPrefix)
 		victim.killAndRestart()
 		switch i {
 		case 0:
-			must(database.Crash())
-			must(database.Resume())
+			succeeds(database.Crash())
+			succeeds(database.Resume())
 		case 1:
 			redis.Kill()
 			awaitMail("resend")

@@ -115,3 +115,6 @@ func (s *Server) run(program string, args ...string) error {
 	}
 	return nil
 }
+
+// Program returns the path of one that came with the server, such as pg_dump.
+func (s *Server) Program(name string) string { return filepath.Join(s.programs, name) }
