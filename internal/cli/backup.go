@@ -13,6 +13,7 @@ import (
 type backupCommand struct {
 	File string `arg:"" help:"The file to make. It must not exist."`
 	Data string `placeholder:"DIR" default:"./tidings-data" help:"The folder of the SQLite database (${default})."`
+	JSON bool   `help:"Print JSON."`
 }
 
 func (c *backupCommand) Run(ctx context.Context) error {
@@ -22,6 +23,9 @@ func (c *backupCommand) Run(ctx context.Context) error {
 	made, err := os.Stat(c.File)
 	if err != nil {
 		return err
+	}
+	if c.JSON {
+		return printJSON(map[string]any{"file": c.File, "size": made.Size()})
 	}
 	fmt.Printf("Backed up %s to %s (%.1f MiB).\nTo restore it, copy it into an empty data folder as tidings.db.\n", c.Data, c.File, float64(made.Size())/(1<<20))
 	return nil

@@ -17,7 +17,7 @@ type catalogCommand struct {
 
 type checkCommand struct {
 	Dir  string `arg:"" help:"A folder with types/, layouts/ and reports/."`
-	JSON bool   `help:"Print JSON."`
+	JSON bool   `help:"Print the catalog as the JSON that POST /v1/catalog takes."`
 }
 
 func (c *checkCommand) Run() error {

@@ -3,11 +3,13 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/signal"
 	"runtime"
 	"runtime/debug"
+	"slices"
 	"strings"
 	"syscall"
 
@@ -19,7 +21,7 @@ type commands struct {
 	Send    sendCommand    `cmd:"" help:"Send a notification."`
 	Import  importCommand  `cmd:"" help:"Import people from a CSV or XLSX file."`
 	Trace   traceCommand   `cmd:"" help:"Show what became of a notification, a campaign, a source, a recipient, an address or a message."`
-	Catalog catalogCommand `cmd:"" help:"Check or apply a folder of types and layouts."`
+	Catalog catalogCommand `cmd:"" help:"Check or apply a folder of types, layouts and reports."`
 	Keys    keysCommand    `cmd:"" help:"List, create and revoke API keys."`
 	Secrets secretsCommand `cmd:"" help:"List, rotate and retire the secrets that sign links and inbox tokens."`
 	Users   usersCommand   `cmd:"" help:"List, add and remove the console's users."`
@@ -36,8 +38,13 @@ func Main(args []string) int {
 	parser := kong.Must(&commands{}, kong.Name("tidings"), kong.BindTo(ctx, (*context.Context)(nil)),
 		kong.Description("Tidings sends a business application's notifications, and says what became of each."),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true}))
-	if len(args) == 0 {
+	switch {
+	case len(args) == 0:
 		args = []string{"--help"}
+	case args[0] == "help":
+		args = slices.Concat(args[1:], []string{"--help"})
+	case args[0] == "--version":
+		args = slices.Concat([]string{"version"}, args[1:])
 	}
 	command, err := parser.Parse(args)
 	if err != nil {
@@ -48,10 +55,18 @@ func Main(args []string) int {
 		for line := range strings.SplitSeq(err.Error(), "\n") {
 			fmt.Fprintln(os.Stderr, "tidings:", printable(line))
 		}
+		if _, mistyped := errors.AsType[usageError](err); mistyped {
+			return 2
+		}
 		return 1
 	}
 	return 0
 }
+
+// usageError is a fault of the command line that only its command can see.
+type usageError struct{ error }
+
+func usage(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
 
 // invocation is how the user would run this program again.
 func invocation() string {

@@ -20,8 +20,8 @@ import (
 
 // remote is the flags and calls of a command that talks to a server.
 type remote struct {
-	URL  string `env:"TIDINGS_URL" default:"http://127.0.0.1:8080" help:"The server." group:"Server"`
-	Key  string `env:"TIDINGS_KEY" help:"An API key." group:"Server"`
+	URL  string `env:"TIDINGS_URL" placeholder:"URL" default:"http://127.0.0.1:8080" help:"The server, by default ${default}." group:"Server"`
+	Key  string `env:"TIDINGS_KEY" placeholder:"KEY" help:"An API key." group:"Server"`
 	JSON bool   `help:"Print JSON." group:"Server"`
 }
 

@@ -25,7 +25,7 @@ type sendCommand struct {
 	Type           string            `arg:"" help:"The type's key, such as invoice-issued."`
 	To             []string          `placeholder:"WHO" sep:"none" help:"A recipient such as account:7, an email address, or a phone number with +. May be repeated."`
 	ViaLinks       []string          `placeholder:"WHO" sep:"none" help:"Tell those responsible for a recipient such as attendee:3. May be repeated."`
-	BusinessUnit   string            `short:"b" placeholder:"ID" help:"The key's own, or default, when absent."`
+	BusinessUnit   string            `short:"b" placeholder:"ID" help:"The business unit: the key's own, or default, when absent."`
 	Site           string            `placeholder:"ID" help:"The site that it concerns."`
 	Source         string            `placeholder:"TYPE:ID" help:"What it is about, such as invoice:42."`
 	Data           string            `placeholder:"JSON" help:"The templates' data: a JSON object, @FILE, or @- for standard input."`
@@ -102,7 +102,7 @@ func (c *sendCommand) request() (*notify.Request, error) {
 	if c.Source != "" {
 		var ok bool
 		if r.Source, ok = content.ParseSource(c.Source); !ok {
-			return nil, errors.New("--source must be a type and an id, such as invoice:42")
+			return nil, usage("--source must be a type and an id, such as invoice:42")
 		}
 	}
 	for _, who := range c.To {
@@ -114,13 +114,13 @@ func (c *sendCommand) request() (*notify.Request, error) {
 		case strings.HasPrefix(who, "+"):
 			r.To = append(r.To, notify.Entry{Phone: who})
 		default:
-			return nil, fmt.Errorf("--to %s: give a recipient such as account:7, an email address, or a phone number with +", who)
+			return nil, usage("--to %s: give a recipient such as account:7, an email address, or a phone number with +", who)
 		}
 	}
 	for _, who := range c.ViaLinks {
 		ref, isRef := directory.ParseRef(who)
 		if !isRef {
-			return nil, fmt.Errorf("--via-links %s: give a recipient such as attendee:3", who)
+			return nil, usage("--via-links %s: give a recipient such as attendee:3", who)
 		}
 		r.To = append(r.To, notify.Entry{Kind: ref.Kind, ID: ref.ID, Via: "links"})
 	}
@@ -134,7 +134,9 @@ func (c *sendCommand) request() (*notify.Request, error) {
 		r.Attachments = append(r.Attachments, notify.Upload{Filename: filepath.Base(file), ContentType: mime.TypeByExtension(filepath.Ext(file)), Content: bytes})
 	}
 	var err error
-	if r.Data, err = c.data(); err != nil {
+	if r.Data, err = c.data(); err != nil && !strings.HasPrefix(c.Data, "@") {
+		return nil, usage("--data: %w", err)
+	} else if err != nil {
 		return nil, fmt.Errorf("--data: %w", err)
 	}
 	return r, nil

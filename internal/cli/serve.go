@@ -32,7 +32,7 @@ func (c *serveCommand) Run(ctx context.Context) error {
 	settings.Listen = cmp.Or(c.Listen, settings.Listen)
 	roles, err := app.ParseRoles(c.Roles)
 	if err != nil {
-		return err
+		return usageError{err}
 	}
 	return app.Server{
 		Config: settings, DataFolder: c.Data, Demo: c.Demo, Roles: roles, Logs: os.Stderr, Restored: c.Restored,

@@ -36,6 +36,11 @@ type traceResult struct {
 }
 
 func (c *traceCommand) Run(ctx context.Context) error {
+	if c.Limit < 1 {
+		return usage("--limit must be at least 1")
+	} else if c.HTML && c.JSON {
+		return usage("give --html or --json, not both")
+	}
 	result, err := c.find(ctx)
 	switch {
 	case err != nil:
@@ -102,7 +107,7 @@ func (c *traceCommand) find(ctx context.Context) (traceResult, error) {
 			return result, err
 		}
 	}
-	listed, err := list[*delivery.Trace](ctx, &c.remote, "/v1/messages", query, max(c.Limit, 1))
+	listed, err := list[*delivery.Trace](ctx, &c.remote, "/v1/messages", query, c.Limit)
 	if result.Items, result.NextCursor = listed.Items, listed.NextCursor; err == nil && (c.Content || c.HTML || c.JSON) {
 		err = c.addContent(ctx, result.Items)
 	}

@@ -58,8 +58,8 @@ func (c *oneUser) printLink(ctx context.Context) error {
 type addUserCommand struct {
 	oneUser
 	Role         login.Role `required:"" enum:"admin,operator,viewer" placeholder:"ROLE" help:"admin, operator or viewer."`
-	Name         string     `help:"Their name."`
-	BusinessUnit []string   `short:"b" sep:"none" placeholder:"ID" help:"A business unit of an operator or a viewer. It may be repeated."`
+	Name         string     `placeholder:"NAME" help:"Their name."`
+	BusinessUnit []string   `short:"b" sep:"none" placeholder:"ID" help:"A business unit of an operator or a viewer. May be repeated."`
 }
 
 func (c *addUserCommand) Run(ctx context.Context) error {
