@@ -2,6 +2,7 @@ package config
 
 import (
 	"cmp"
+	"errors"
 	"net/url"
 	"slices"
 	"strings"
@@ -10,6 +11,7 @@ import (
 	"github.com/tidings/tidings/internal/input"
 	"github.com/tidings/tidings/internal/problem"
 	"github.com/tidings/tidings/internal/provider/signed"
+	"github.com/tidings/tidings/internal/webhook"
 )
 
 // Webhook is an endpoint of the host's that is told what becomes of messages.
@@ -19,7 +21,7 @@ type Webhook struct {
 	Secret string `json:"secret" required:"true"`
 	// PreviousSecret signs too, while the host changes over.
 	PreviousSecret string         `json:"previousSecret"`
-	Events         []string       `json:"events" maxItems:"100" enum:"message.sent_to_provider,message.delivered,message.opened,message.bounced,message.failed,message.uncertain,message.skipped,message.cancelled"`
+	Events         []string       `json:"events" maxItems:"100"`
 	BusinessUnits  []string       `json:"businessUnits" maxItems:"1000" format:"id"`
 	Concurrency    int            `json:"concurrency" minimum:"1" maximum:"128"`
 	Timeout        input.Duration `json:"timeout"`
@@ -53,10 +55,21 @@ func (w *Webhook) complete() error {
 		return problem.Invalid("url", "must be a URL such as https://app.example.com/hooks/tidings")
 	}
 	return cmp.Or(
-		checkWebhookSecret("secret", &w.Secret), checkWebhookSecret("previousSecret", &w.PreviousSecret),
+		checkEvents(w.Events), checkWebhookSecret("secret", &w.Secret), checkWebhookSecret("previousSecret", &w.PreviousSecret),
 		positiveUpTo("timeout", w.Timeout, time.Minute, "1m"), positiveUpTo("retryBackoff", w.RetryBackoff, time.Hour, "1h"),
 		positiveUpTo("giveUpAfter", w.GiveUpAfter, 30*24*time.Hour, "30d"),
 	)
+}
+
+// checkEvents takes the names that the log of deliveries can be filtered by, so that there is one list.
+func checkEvents(events []string) error {
+	for i, event := range events {
+		err := input.Assign(map[string]any{"event": event}, &webhook.Scope{})
+		if p, refused := errors.AsType[*problem.Error](err); refused {
+			return p.At(problem.Item("events", i))
+		}
+	}
+	return nil
 }
 
 // checkWebhookSecret takes only the form that the specification's libraries all read alike.
