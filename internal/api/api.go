@@ -43,6 +43,7 @@ func New(services face.Services) http.Handler {
 	s.reportRoutes()
 	s.inboxAdminRoutes()
 	s.monitoringRoutes()
+	allowNewFields(s.openAPI)
 
 	for pattern, handler := range s.Pages {
 		s.mux.Handle(pattern, handler)

@@ -39,7 +39,7 @@ func (s *server) campaignRoutes() {
 		})
 	handle(s, route{pattern: "GET " + one, id: "getCampaign", summary: "Get a campaign's status, counts and sections"}, onID(s.Campaigns.Get))
 	handle(s, route{pattern: "GET " + one + "/definition", id: "getCampaignDefinition", summary: "Get a campaign as it was written, to edit or copy it"}, onID(s.Campaigns.Definition))
-	handle(s, route{pattern: "GET " + one + "/audience", id: "countAudience", summary: "Count whom a campaign would reach now"}, onID(s.Campaigns.Reach))
+	handle(s, route{pattern: "GET " + one + "/audience", id: "countCampaignAudience", summary: "Count whom a campaign would reach now"}, onID(s.Campaigns.Reach))
 	handle(s, route{pattern: "GET " + one + "/preview", id: "previewCampaign", summary: "See what a recipient would get on each channel"},
 		func(ctx context.Context, c *call[previewQuery, none]) (page.Of[notify.Forecast], error) {
 			as, ok := directory.ParseRef(c.params.Recipient)

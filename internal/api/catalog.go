@@ -62,7 +62,7 @@ type (
 )
 
 func (s *server) catalogRoutes() {
-	handle(s, route{pattern: "POST /v1/catalog", id: "applyCatalog", summary: "Apply types and layouts, all or none", bodyLimit: 32 << 20},
+	handle(s, route{pattern: "POST /v1/catalog", id: "applyCatalog", summary: "Apply types, layouts and reports, all or none", bodyLimit: 32 << 20},
 		func(ctx context.Context, c *call[none, catalog.Bundle]) (page.Of[catalog.Saved], error) {
 			saved, err := s.Catalog.Apply(ctx, c.who, c.body)
 			return page.All(saved), err
@@ -76,8 +76,8 @@ func (s *server) catalogRoutes() {
 			return s.Catalog.PutType(ctx, who, name.Key, &v.Type)
 		})
 	entryRoutes[none](s, "/v1/layouts", catalog.KindLayout, "Layout", "shared layout", putLayout)
-	entryRoutes[inUnit](s, "/v1/business-units/{unit}/layouts", catalog.KindLayout, "OwnLayout", "business unit's own layout", putLayout)
-	entryRoutes[inUnit](s, "/v1/business-units/{unit}/overrides", catalog.KindOverride, "Override", "business unit's override",
+	entryRoutes[inUnit](s, "/v1/business-units/{businessUnit}/layouts", catalog.KindLayout, "BusinessUnitLayout", "business unit's own layout", putLayout)
+	entryRoutes[inUnit](s, "/v1/business-units/{businessUnit}/overrides", catalog.KindOverride, "Override", "business unit's override",
 		func(ctx context.Context, who access.Principal, name catalog.Name, v *overrideView) (catalog.Saved, error) {
 			return s.Catalog.PutOverride(ctx, who, name.Unit, name.Key, &v.Templates)
 		})
@@ -95,6 +95,11 @@ func entryRoutes[O owner, View any, P stamped[View]](s *server, path string, kin
 	nameOf := func(o O, key string) catalog.Name { return catalog.Name{Kind: kind, Unit: o.unit(), Key: key} }
 	handle(s, route{pattern: "GET " + path, id: "list" + id + "s", summary: "List " + noun + "s"},
 		func(ctx context.Context, c *call[entryList[O], none]) (page.Of[View], error) {
+			if unit := c.params.Owner.unit(); unit != "" {
+				if _, err := s.Directory.Unit(ctx, c.who, unit); err != nil {
+					return page.Of[View]{}, err
+				}
+			}
 			return viewsOf[View, P](s.Catalog.List(ctx, c.who, kind, c.params.Owner.unit(), c.params.Request))
 		})
 	handle(s, route{pattern: "PUT " + path + "/{key}", id: "put" + id, summary: "Store a new version of a " + noun + ", if it differs", bodyLimit: 8 << 20},

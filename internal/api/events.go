@@ -88,7 +88,7 @@ func (s *server) eventRoutes() {
 		func(ctx context.Context, c *call[entity.Key, none]) (*entity.Snapshot, error) {
 			return s.Entities.Snapshot(ctx, c.who, c.params)
 		})
-	handle(s, route{pattern: "GET " + one + "/history", id: "getHistory", summary: "List an entity's events and what each changed, newest first and up to 100 a page"},
+	handle(s, route{pattern: "GET " + one + "/history", id: "listEntityHistory", summary: "List an entity's events and what each changed, newest first and up to 100 a page"},
 		func(ctx context.Context, c *call[entityPage, none]) (page.Of[*entity.Entry], error) {
 			return s.Entities.History(ctx, c.who, c.params.Key, c.params.Request)
 		})

@@ -6,6 +6,7 @@ import (
 
 	"github.com/tidings/tidings/internal/directory"
 	"github.com/tidings/tidings/internal/page"
+	"github.com/tidings/tidings/internal/problem"
 )
 
 type ofUnit struct {
@@ -30,14 +31,18 @@ func (s *server) groupRoutes() {
 		})
 	handle(s, route{pattern: "PUT " + group, id: "putGroup", summary: "Make or rename a group; its members stay", optionalBody: true},
 		func(ctx context.Context, c *call[groupPath, directory.Group]) (directory.Group, error) {
-			c.body.ID, c.body.BusinessUnit = c.params.ID, cmp.Or(c.params.BusinessUnit, c.body.BusinessUnit)
+			unit := cmp.Or(c.params.BusinessUnit, c.body.BusinessUnit)
+			if c.body.BusinessUnit != "" && c.body.BusinessUnit != unit {
+				return directory.Group{}, problem.Invalid("businessUnit", "differs between the query and the body")
+			}
+			c.body.ID, c.body.BusinessUnit = c.params.ID, unit
 			return s.Directory.PutGroup(ctx, c.who, c.body)
 		})
 	handle(s, route{pattern: "GET " + group, id: "getGroup", summary: "Get a group; /v1/recipients?group= lists its members"},
 		func(ctx context.Context, c *call[groupPath, none]) (directory.Group, error) {
 			return s.Directory.Group(ctx, c.who, c.params.BusinessUnit, c.params.ID)
 		})
-	handle(s, route{pattern: "PATCH " + group + "/members", id: "changeMembers", routine: true, summary: "Add and remove members, all or none"},
+	handle(s, route{pattern: "PATCH " + group + "/members", id: "changeGroupMembers", routine: true, summary: "Add and remove members, all or none"},
 		func(ctx context.Context, c *call[groupPath, directory.MemberChanges]) (directory.Group, error) {
 			return s.Directory.ChangeMembers(ctx, c.who, c.params.BusinessUnit, c.params.ID, c.body)
 		})

@@ -31,7 +31,7 @@ func (s *server) messageRoutes() {
 		func(ctx context.Context, c *call[byID, none]) (*delivery.Trace, error) {
 			return s.Messages.Trace(ctx, c.who, c.params.ID)
 		})
-	handle(s, route{pattern: "GET /v1/messages/{id}/attachments/{index}", id: "getAttachment", summary: "Download one of a message's attachments"},
+	handle(s, route{pattern: "GET /v1/messages/{id}/attachments/{index}", id: "getMessageAttachment", summary: "Download one of a message's attachments"},
 		func(ctx context.Context, c *call[attachmentPath, none]) (download, error) {
 			file, err := s.Messages.Attachment(ctx, c.who, c.params.ID, c.params.Index)
 			return download(file), err
@@ -52,7 +52,7 @@ func (s *server) messageRoutes() {
 	handle(s, route{pattern: "POST /v1/messages/dismiss", id: "dismissMessages", filters: true,
 		summary: "Leave the uncertain messages that match as they are; bulk retries then pass them over"}, inBulk(s.Messages.DismissAll))
 	handle(s, route{pattern: "POST /v1/messages/{id}/dismiss", id: "dismissMessage", summary: "Leave an uncertain message as it is"}, onID(s.Messages.Dismiss))
-	handle(s, route{pattern: "GET /v1/preview", id: "listPreview", summary: "See the latest messages of a server with no provider"},
+	handle(s, route{pattern: "GET /v1/preview", id: "listPreviewMessages", summary: "See the latest messages of a server with no provider"},
 		func(_ context.Context, c *call[page.Request, none]) (page.Of[*preview.Message], error) {
 			return page.Slice(s.Preview.Latest(c.who.Sees), c.params, func(m *preview.Message) string { return m.ID })
 		})

@@ -2,7 +2,6 @@ package api
 
 import (
 	"net/http"
-	"path"
 	"reflect"
 	"slices"
 	"strconv"
@@ -19,7 +18,8 @@ const description = `Tidings sends a business application's notifications, and s
 
 An id (format "id") is the host's own: text of up to 128 characters without control characters, or a number, which means its digits. ` +
 	`Where a list of objects is expected, one object may stand for a list of one. PUT replaces every field. ` +
-	`Clients must tolerate new fields, reasons and channels.`
+	`A write or a look-up that names no businessUnit means the key's own, or default; a list that names none shows all that the key may see. ` +
+	`An unknown field or parameter in a request is refused. Clients must tolerate new fields, reasons and channels in answers.`
 
 func newDocument() *huma.OpenAPI {
 	schemas := huma.NewMapRegistry("#/components/schemas/", schemaName)
@@ -40,37 +40,13 @@ func newDocument() *huma.OpenAPI {
 	}
 }
 
-// schemaName gives types whose names lean on their package a name that stands alone.
-func schemaName(t reflect.Type, hint string) string {
-	for t.Kind() == reflect.Pointer {
-		t = t.Elem()
+// allowNewFields undoes the generator's closed objects, with which a strict client would refuse a later version's answers.
+func allowNewFields(doc *huma.OpenAPI) {
+	for _, schema := range doc.Components.Schemas.Map() {
+		if schema.AdditionalProperties == false {
+			schema.AdditionalProperties = nil
+		}
 	}
-	if name, ok := map[string]string{
-		"notify.Request": "NotificationRequest", "notify.Summary": "Notification", "directory.Unit": "BusinessUnit",
-		"directory.Ref": "RecipientRef", "delivery.Health": "Provider", "catalog.Change": "SettingChange",
-		"catalog.Type": "TypeDefinition", "catalog.Layout": "LayoutDefinition", "preview.Message": "PreviewMessage",
-		"campaign.Summary": "CampaignSummary", "campaign.Detail": "Campaign", "campaign.Definition": "CampaignDefinition", "imports.Report": "Import",
-		"event.Record": "EventRecord", "event.Receipt": "EventReceipt", "event.DryRun": "EventDryRun", "entity.Entry": "HistoryEntry", "entity.Change": "FieldChange",
-		"reminder.Step": "ReminderStep", "report.Run": "ReportRun", "report.Attempt": "ReportAttempt", "report.Offer": "Report", "catalog.Report": "ReportDefinition",
-		"inbox.State": "InboxState", "inbox.Imported": "InboxImport", "inbox.Minted": "InboxToken", "secret.Version": "SecretVersion",
-		"entity.Key": "EntityKey", "privacy.Export": "PersonalData", "privacy.Scope": "PersonalScope", "privacy.Story": "ExportedEntity", "privacy.InboxMessage": "ExportedInboxMessage", "privacy.Choice": "ExportedOptOut",
-		"webhook.Delivery": "WebhookDelivery", "webhook.State": "WebhookState", "webhook.Attempt": "WebhookAttempt", "webhook.Scope": "WebhookScope",
-		"push.Status": "PushStatus", "push.Subscription": "PushSubscription", "push.Browser": "PushBrowser", "push.Keys": "PushKeys",
-		"audit.Entry": "AuditEntry", "login.Link": "PasswordLink", "consent.Entry": "SuppressionEntry", "sms.Size": "SMSSize", "delivery.Usage": "SMSUsage",
-	}[path.Base(t.PkgPath())+"."+t.Name()]; ok {
-		return name
-	}
-	if items, isPage := pageItems(t); isPage {
-		return schemaName(items, hint) + "Page"
-	}
-	return strings.TrimSuffix(huma.DefaultSchemaNamer(t, hint), "View")
-}
-
-func pageItems(t reflect.Type) (reflect.Type, bool) {
-	if !strings.HasPrefix(t.Name(), "Of[") {
-		return nil, false
-	}
-	return t.Field(0).Type.Elem(), true
 }
 
 type toggle struct{}

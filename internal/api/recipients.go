@@ -22,11 +22,11 @@ type batchResult struct {
 
 func (s *server) recipientRoutes() {
 	const recipient = "/v1/recipients/{kind}/{id}"
-	handle(s, route{pattern: "GET /v1/recipients", id: "listRecipients", summary: "Find recipients, by kind and id"},
+	handle(s, route{pattern: "GET /v1/recipients", id: "listRecipients", summary: "Find recipients, in order of kind and id"},
 		func(ctx context.Context, c *call[recipientQuery, none]) (page.Of[*directory.Recipient], error) {
 			return s.Directory.Recipients(ctx, c.who, c.params.Filter, c.params.Request)
 		})
-	handle(s, route{pattern: "POST /v1/recipients", id: "putRecipients", routine: true, summary: "Make or replace many recipients, all or none", bodyLimit: 32 << 20},
+	handle(s, route{pattern: "POST /v1/recipients/batch", id: "putRecipients", routine: true, summary: "Make or replace many recipients, all or none", bodyLimit: 32 << 20},
 		func(ctx context.Context, c *call[none, recipientBatch]) (batchResult, error) {
 			return batchResult{len(c.body.Items)}, s.Directory.PutRecipients(ctx, c.who, c.body.Items)
 		})

@@ -115,7 +115,7 @@ func (s *server) record(request *http.Request, r route, who access.Principal, an
 		return
 	}
 	action, _, _ := strings.Cut(r.summary, ";")
-	unit, _ := who.Narrow(request.PathValue("unit"))
+	unit, _ := who.Narrow(request.PathValue("businessUnit"))
 	s.Audit.Record(request.Context(), who, unit, action, request.Method+" "+request.URL.RequestURI())
 }
 
@@ -144,6 +144,9 @@ func readParameters(request *http.Request, r route, inPath []string, into any) e
 		}
 	}
 	for _, name := range inPath {
+		if query.Has(name) {
+			return problem.Invalid(name, "belongs in the path, not the query")
+		}
 		tree[name] = input.Word{Text: request.PathValue(name)}
 	}
 	return input.Assign(tree, into)

@@ -9,7 +9,7 @@ import (
 )
 
 type inUnit struct {
-	Unit string `json:"unit" required:"true" format:"id"`
+	Unit string `json:"businessUnit" required:"true" format:"id"`
 }
 
 type unitPage struct {
@@ -29,7 +29,7 @@ type settingChanges struct {
 type settingsPage = page.Of[catalog.CategorySettings]
 
 func (s *server) unitRoutes() {
-	const unit = "/v1/business-units/{unit}"
+	const unit = "/v1/business-units/{businessUnit}"
 	handle(s, route{pattern: "GET /v1/business-units", id: "listBusinessUnits", summary: "List business units"},
 		func(ctx context.Context, c *call[page.Request, none]) (page.Of[directory.Unit], error) {
 			return s.Directory.Units(ctx, c.who, c.params)
@@ -62,10 +62,13 @@ func (s *server) unitRoutes() {
 			return none{}, s.Directory.DeleteSite(ctx, c.who, c.params.Unit, c.params.ID)
 		})
 
-	handle(s, route{pattern: "GET " + unit + "/settings", id: "getSettings", summary: "Get every type's settings, by category, on one page"},
+	handle(s, route{pattern: "GET " + unit + "/settings", id: "getSettings", summary: "Get every type's settings, by category"},
 		func(ctx context.Context, c *call[unitPage, none]) (settingsPage, error) {
 			settings, err := s.Catalog.Settings(ctx, c.who, c.params.Unit)
-			return page.All(settings), err
+			if err != nil {
+				return settingsPage{}, err
+			}
+			return page.Slice(settings, c.params.Request, func(s catalog.CategorySettings) string { return s.Category })
 		})
 	handle(s, route{pattern: "PATCH " + unit + "/settings", id: "changeSettings", summary: "Change settings by type or category, all or none"},
 		func(ctx context.Context, c *call[inUnit, settingChanges]) (settingsPage, error) {

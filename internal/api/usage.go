@@ -13,7 +13,7 @@ type usageQuery struct {
 	delivery.UsageQuery
 	page.Request
 	Format string `json:"format,omitempty" enum:"json,csv" doc:"A CSV has every row. Accept: text/csv asks for it too."`
-	Accept string `json:"Accept,omitempty"`
+	Accept string `json:"Accept,omitempty" doc:"text/csv asks for a CSV."`
 }
 
 func (s *server) usageRoutes() {

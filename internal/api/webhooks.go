@@ -18,12 +18,16 @@ type inboundWebhook interface {
 	Acknowledge(w http.ResponseWriter)
 }
 
+type providerPath struct {
+	Provider string `json:"provider" format:"id" doc:"Its name in the configuration."`
+}
+
 func (s *server) webhookRoutes() {
 	r := route{
-		pattern: "POST " + WebhookPath + "{id}", id: "takeWebhook", status: http.StatusOK, bodyLimit: 4 << 20, keyless: true,
-		summary: "Where a provider, named by id, posts receipts and inbound SMS under its own signature",
+		pattern: "POST " + WebhookPath + "{provider}", id: "receiveProviderWebhook", status: http.StatusOK, bodyLimit: 4 << 20, keyless: true,
+		summary: "Where a provider posts receipts and inbound SMS under its own signature",
 	}
-	document[byID, upload, download](s.openAPI, r)
+	document[providerPath, upload, download](s.openAPI, r)
 	s.mux.HandleFunc(r.pattern, func(w http.ResponseWriter, request *http.Request) {
 		if err := s.takeWebhook(w, request, r); err != nil {
 			s.writeError(w, request, err)
@@ -33,7 +37,7 @@ func (s *server) webhookRoutes() {
 
 func (s *server) takeWebhook(w http.ResponseWriter, request *http.Request, r route) error {
 	var provider inboundWebhook
-	route := s.Tracker.Routes.Named(request.PathValue("id"))
+	route := s.Tracker.Routes.Named(request.PathValue("provider"))
 	if route != nil {
 		provider, _ = route.Provider.(inboundWebhook)
 	}
