@@ -2,7 +2,9 @@ package client
 
 import (
 	"bytes"
+	"cmp"
 	"context"
+	"crypto/rand"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -48,6 +50,16 @@ func pathOf(route string, ids ...string) string {
 }
 
 func fitsHeader(value string) bool { return !strings.ContainsFunc(value, unicode.IsControl) }
+
+// postOnce posts under an idempotency key, which it makes up if there is none.
+func postOnce[T any](ctx context.Context, c *Client, path, key string, body any) (*T, error) {
+	if !fitsHeader(key) {
+		return nil, invalid("the idempotency key has a control character")
+	}
+	// HTTP drops the spaces around a header, and a key of nothing else would be no key.
+	key = cmp.Or(strings.Trim(key, " "), rand.Text())
+	return fetch[T](ctx, c, call{method: http.MethodPost, path: path, body: body, idempotencyKey: key, idempotent: true})
+}
 
 // prepare encodes a call once, so that every attempt sends the same bytes.
 func (c *Client) prepare(ctx context.Context, r call) (*http.Request, error) {

@@ -18,6 +18,9 @@ type CampaignSettings struct {
 
 // CampaignDefinition is a draft as it is written.
 type CampaignDefinition struct {
+	// IdempotencyKey is for [Client.CreateCampaign]. Without one, each call makes a new draft.
+	IdempotencyKey string `json:"-"`
+
 	CampaignSettings
 	Templates
 	To          []Entry      `json:"to,omitempty"`

@@ -9,9 +9,9 @@ import (
 
 const campaignsPath = "/v1/campaigns"
 
-// CreateCampaign makes a draft. It is not idempotent.
+// CreateCampaign makes a draft. Without an IdempotencyKey it makes one for its own attempts, as [Client.Send] does.
 func (c *Client) CreateCampaign(ctx context.Context, draft CampaignDefinition) (*Campaign, error) {
-	return fetch[Campaign](ctx, c, call{method: http.MethodPost, path: campaignsPath, body: draft})
+	return postOnce[Campaign](ctx, c, campaignsPath, draft.IdempotencyKey, draft)
 }
 
 // ReplaceCampaign rewrites a draft.

@@ -65,7 +65,7 @@ func problemOf(response *http.Response, body []byte) *Problem {
 
 // UnknownOutcome is the error of a write that may or may not have taken effect.
 type UnknownOutcome struct {
-	// IdempotencyKey is set by [Client.Send]. Sending again under it is safe.
+	// IdempotencyKey is set by [Client.Send] and [Client.CreateCampaign]. Calling again under it is safe.
 	IdempotencyKey string
 	// Err is how the last attempt ended.
 	Err error

@@ -1,11 +1,8 @@
 package client
 
 import (
-	"cmp"
 	"context"
-	"crypto/rand"
 	"net/http"
-	"strings"
 	"time"
 )
 
@@ -109,12 +106,7 @@ type Forecast struct {
 // Without an IdempotencyKey, Send makes one for its own attempts. Only a key of yours also covers a restart of your
 // program.
 func (c *Client) Send(ctx context.Context, n NotificationRequest) (*Notification, error) {
-	if !fitsHeader(n.IdempotencyKey) {
-		return nil, invalid("the idempotency key has a control character")
-	}
-	// HTTP drops the spaces around a header, and a key of nothing else would be no key.
-	key := cmp.Or(strings.Trim(n.IdempotencyKey, " "), rand.Text())
-	return fetch[Notification](ctx, c, call{method: http.MethodPost, path: notificationsPath, body: n, idempotencyKey: key, idempotent: true})
+	return postOnce[Notification](ctx, c, notificationsPath, n.IdempotencyKey, n)
 }
 
 // DryRun says who would get what, who would not and why. It stores nothing.

@@ -105,6 +105,17 @@ func TestEventsWhoseRepliesAreLostGiveOneMessageEach(t *testing.T) {
 	equal(t, "history", len(u.Get("/v1/entities/invoice/42/history?businessUnit="+u.id).List("items")), 3)
 }
 
+func TestADraftWhoseRepliesAreLostIsMadeOnce(t *testing.T) {
+	u := newTenant(t)
+	must(behindProxy(t, loseReply, loseReply).CreateCampaign(t.Context(), u.news()))
+	equal(t, "drafts", len(collect(tidings.Campaigns(t.Context(), u.id))), 1)
+
+	news := u.news()
+	news.IdempotencyKey = "spring"
+	first := must(tidings.CreateCampaign(t.Context(), news))
+	equal(t, "the draft under the same key", must(tidings.CreateCampaign(t.Context(), news)).ID, first.ID)
+}
+
 func TestACampaignWhoseSendIsLostGoesOnce(t *testing.T) {
 	u := newTenant(t)
 	draft := must(tidings.CreateCampaign(t.Context(), u.news()))
@@ -125,7 +136,6 @@ func TestWhatCouldActTwiceIsNeverRepeatedAfterAnUnknownOutcome(t *testing.T) {
 	u, ctx := newTenant(t), t.Context()
 	draft := must(tidings.CreateCampaign(ctx, u.news())).ID
 	for name, act := range map[string]func(*proxy) error{
-		"CreateCampaign": func(p *proxy) error { return errorOf(p.CreateCampaign(ctx, u.news())) },
 		"TestCampaign": func(p *proxy) error {
 			return errorOf(p.TestCampaign(ctx, draft, client.Trial{To: u.welcome().To}))
 		},
@@ -147,15 +157,14 @@ func TestWhatCouldActTwiceIsNeverRepeatedAfterAnUnknownOutcome(t *testing.T) {
 			}
 		}
 	}
-	equal(t, "drafts: the first, and one for each fault that reached the server", len(collect(tidings.Campaigns(ctx, u.id))), 3)
+	equal(t, "emails: from TestCampaign and Do, one for each fault that reached the server", u.delivered(), 4)
 }
 
 func TestAnyCallIsRepeatedWhenItCannotHaveActed(t *testing.T) {
 	u, p := newTenant(t), behindProxy(t, refuse(http.StatusTooManyRequests))
 	p.dialsOnly(func(dial int64) bool { return dial > 2 })
-	must(p.CreateCampaign(t.Context(), u.news()))
+	must(p.StartImport(t.Context(), []byte("email\n"), client.ImportOptions{BusinessUnit: u.id, DryRun: true}))
 	equal(t, "requests", len(p.requests()), 2)
-	equal(t, "drafts", len(collect(tidings.Campaigns(t.Context(), u.id))), 1)
 }
 
 func TestRetryAfterIsHonoured(t *testing.T) {

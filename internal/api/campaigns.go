@@ -13,6 +13,10 @@ import (
 	"github.com/tidings/tidings/internal/problem"
 )
 
+type draftOptions struct {
+	IdempotencyKey string `json:"Idempotency-Key" maxLength:"255" doc:"Makes a repeated call return the first campaign."`
+}
+
 type previewQuery struct {
 	byID
 	Recipient string `json:"recipient,omitempty" maxLength:"300" doc:"Such as account:7. The first of the audience by default."`
@@ -25,10 +29,12 @@ type retryQuery struct {
 
 func (s *server) campaignRoutes() {
 	const one, largestDefinition = "/v1/campaigns/{id}", 32 << 20
-	handle(s, route{pattern: "POST /v1/campaigns", id: "createCampaign", summary: "Draft a campaign", status: http.StatusCreated, bodyLimit: largestDefinition},
-		func(ctx context.Context, c *call[none, campaign.Definition]) (*campaign.Detail, error) {
-			return s.Campaigns.Create(ctx, c.who, &c.body)
-		})
+	handle(s, route{
+		pattern: "POST /v1/campaigns", id: "createCampaign", summary: "Draft a campaign",
+		status: http.StatusCreated, bodyLimit: largestDefinition, header: "Idempotency-Key",
+	}, func(ctx context.Context, c *call[draftOptions, campaign.Definition]) (*campaign.Detail, error) {
+		return s.Campaigns.CreateOnce(ctx, c.who, c.params.IdempotencyKey, &c.body)
+	})
 	handle(s, route{pattern: "GET /v1/campaigns", id: "listCampaigns", summary: "List campaigns, newest first"},
 		func(ctx context.Context, c *call[ofUnitPage, none]) (page.Of[campaign.Summary], error) {
 			return s.Campaigns.List(ctx, c.who, c.params.BusinessUnit, c.params.Request)

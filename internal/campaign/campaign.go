@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/tidings/tidings/internal/access"
+	"github.com/tidings/tidings/internal/blob"
 	"github.com/tidings/tidings/internal/catalog"
 	"github.com/tidings/tidings/internal/content"
 	"github.com/tidings/tidings/internal/notify"
@@ -113,6 +114,7 @@ type Store interface {
 type Service struct {
 	*notify.Pipeline
 	Campaigns Store
+	Blobs     blob.Store
 
 	planning sync.Map // ids of the campaigns that this process is planning
 }

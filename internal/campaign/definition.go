@@ -23,9 +23,11 @@ type Definition struct {
 	Attachments []notify.Upload `json:"attachments,omitempty" maxItems:"100"`
 }
 
+func newDraft(id string) *Campaign { return &Campaign{ID: id, State: Draft, CreatedAt: delivery.Now()} }
+
 // Create stores a draft.
 func (s *Service) Create(ctx context.Context, who access.Principal, d *Definition) (*Detail, error) {
-	c := &Campaign{ID: delivery.CampaignPrefix + key.New(), State: Draft, CreatedAt: delivery.Now()}
+	c := newDraft(delivery.CampaignPrefix + key.New())
 	if err := s.define(ctx, who, c, d); err != nil {
 		return nil, err
 	}
