@@ -98,7 +98,7 @@ func (c *Catalog) checkType(ctx context.Context, key string, t *Type, comingLayo
 
 // PutType makes or replaces a type.
 func (c *Catalog) PutType(ctx context.Context, who access.Principal, key string, t *Type) (Saved, error) {
-	if err := cmp.Or(who.RequireInstallation("change the shared catalog"), c.checkType(ctx, key, t, nil), c.checkBesideStored(ctx, map[string]*Type{key: t})); err != nil {
+	if err := cmp.Or(who.RequireInstallation("change the shared catalog"), blameKey(c.checkType(ctx, key, t, nil)), c.checkBesideStored(ctx, map[string]*Type{key: t})); err != nil {
 		return Saved{}, err
 	}
 	return c.save(ctx, entryOf(Name{Kind: KindType, Key: key}, t))
@@ -106,7 +106,7 @@ func (c *Catalog) PutType(ctx context.Context, who access.Principal, key string,
 
 // PutLayout makes or replaces a shared layout, or a business unit's own when unit is given.
 func (c *Catalog) PutLayout(ctx context.Context, who access.Principal, unit, key string, l *Layout) (Saved, error) {
-	if err := cmp.Or(c.mayWrite(ctx, who, unit), l.validate(key)); err != nil {
+	if err := cmp.Or(c.mayWrite(ctx, who, unit), blameKey(l.validate(key))); err != nil {
 		return Saved{}, err
 	}
 	return c.save(ctx, entryOf(Name{Kind: KindLayout, Unit: unit, Key: key}, l))

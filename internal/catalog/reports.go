@@ -39,7 +39,7 @@ func (r *Report) validate(key string) error {
 
 // PutReport makes or replaces a report.
 func (c *Catalog) PutReport(ctx context.Context, who access.Principal, key string, r *Report) (Saved, error) {
-	if err := cmp.Or(who.RequireInstallation("change the shared catalog"), r.validate(key)); err != nil {
+	if err := cmp.Or(who.RequireInstallation("change the shared catalog"), blameKey(r.validate(key))); err != nil {
 		return Saved{}, err
 	}
 	return c.save(ctx, entryOf(Name{Kind: KindReport, Key: key}, r))

@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"cmp"
+	"errors"
 	"maps"
 	"regexp"
 	"slices"
@@ -21,6 +22,14 @@ func checkKey(key string) error {
 		return problem.Invalid("", "the key %q must be up to 128 letters, digits, dots, dashes and underscores", problem.Excerpt(key, 130))
 	}
 	return nil
+}
+
+// blameKey names the field of a problem with an entry's key. In a bundle, the entry's own path does that.
+func blameKey(err error) error {
+	if p, ok := errors.AsType[*problem.Error](err); ok && p.Field == "" {
+		return p.At("key")
+	}
+	return err
 }
 
 // validate checks all that needs nothing but the type, and spells its locales one way.

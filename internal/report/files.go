@@ -39,21 +39,25 @@ type Offer struct {
 
 // Offers lists the catalog's reports, after the built-in ones.
 func (s *Service) Offers(ctx context.Context, who access.Principal, p page.Request) (page.Of[Offer], error) {
-	entries, err := s.Catalog.List(ctx, who, catalog.KindReport, "", p)
-	offers := page.Of[Offer]{Items: []Offer{}, NextCursor: entries.NextCursor}
+	var offers []Offer
 	for _, key := range slices.Sorted(maps.Keys(builtIn)) {
-		if p.Cursor == "" {
-			offers.Items = append(offers.Items, Offer{Key: key, Name: builtIn[key].Name, Formats: builtIn[key].Formats})
-		}
+		offers = append(offers, Offer{Key: key, Name: builtIn[key].Name, Formats: builtIn[key].Formats})
 	}
-	for _, entry := range entries.Items {
-		offer := Offer{Key: entry.Key}
-		if err = cmp.Or(err, json.Unmarshal(entry.Body, &offer)); !who.IsInstallation() {
-			offer.URL = ""
+	for cursor, more := "", true; more; more = cursor != "" {
+		entries, err := s.Catalog.List(ctx, who, catalog.KindReport, "", page.Request{Cursor: cursor})
+		for _, entry := range entries.Items {
+			offer := Offer{Key: entry.Key}
+			if err = cmp.Or(err, json.Unmarshal(entry.Body, &offer)); !who.IsInstallation() {
+				offer.URL = ""
+			}
+			offers = append(offers, offer)
 		}
-		offers.Items = append(offers.Items, offer)
+		if err != nil {
+			return page.Of[Offer]{}, err
+		}
+		cursor = entries.NextCursor
 	}
-	return offers, err
+	return page.Slice(offers, p, func(o Offer) string { return o.Key })
 }
 
 func (s *Service) definitionOf(ctx context.Context, key string) (*catalog.Report, error) {
