@@ -128,7 +128,7 @@ func TestThePickerKeepsTheUnionOfItsPages(t *testing.T) {
 		people = append(people, fmt.Sprintf(`{"kind": "contact", "id": "%02d", "name": "Reader %02[1]d", "email": "r%[1]d@example.com"}`, i))
 	}
 	// The child has the id of a contact, and no address.
-	in.Expect(200, "POST /v1/recipients", `{"items": [`+strings.Join(people, ",")+`, {"kind": "attendee", "id": "00", "name": "Ivy", "links": {"id": "ann"}}]}`)
+	in.Expect(200, "POST /v1/recipients/batch", `{"items": [`+strings.Join(people, ",")+`, {"kind": "attendee", "id": "00", "name": "Ivy", "links": {"id": "ann"}}]}`)
 	draft := in.Draft(`{"name": "News", "channels": {"email": {"subject": "s", "markdown": "b"}}}`)
 	edit := in.URL + "/console" + draft.Path[3:] + "/edit"
 	tab.Go(edit)

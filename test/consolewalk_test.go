@@ -115,7 +115,7 @@ var placeholder = regexp.MustCompile(`\{[^}]*\}`)
 
 // filled gives a route each of the ids, wherever it takes one.
 func filled(pattern string, ids []string) (calls []string) {
-	pattern = strings.NewReplacer("{$}", "", "{index}", "0", "{kind}", "account", "{unit}", "north", "{entityType}", "thing").Replace(pattern)
+	pattern = strings.NewReplacer("{$}", "", "{index}", "0", "{kind}", "account", "{businessUnit}", "north", "{entityType}", "thing").Replace(pattern)
 	for _, id := range ids {
 		calls = append(calls, placeholder.ReplaceAllString(pattern, id))
 	}

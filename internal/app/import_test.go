@@ -149,10 +149,10 @@ func TestFaultSweepOfAnImport(t *testing.T) {
 func TestRecipientsAreStoredInBulkAndFoundInAnyCaseAndAccents(t *testing.T) {
 	f := start(t, setup{})
 	const mai = `{"id": 1, "name": "Đặng Thị Mai", "phone": "+84912345678", "sites": ["elm"], "attributes": {"Room": "Gấu Trúc"}}`
-	f.Expect(422, "POST /v1/recipients", `{"items": [`+mai+`, {"id": 2, "email": "wrong"}]}`).Has(t, "field", "items[1].email")
-	f.Expect(422, "POST /v1/recipients", `{"items": [`+mai+`,`+mai+`]}`).Has(t, "field", "items[1].id")
+	f.Expect(422, "POST /v1/recipients/batch", `{"items": [`+mai+`, {"id": 2, "email": "wrong"}]}`).Has(t, "field", "items[1].email")
+	f.Expect(422, "POST /v1/recipients/batch", `{"items": [`+mai+`,`+mai+`]}`).Has(t, "field", "items[1].id")
 	f.Expect(404, "GET /v1/recipients/account/1", "")
-	f.Expect(200, "POST /v1/recipients", `{"items": [`+mai+`, {"kind": "employee", "id": 2, "name": "Mai 100%", "email": "m_x@example.com"}]}`).Has(t, "stored", "2")
+	f.Expect(200, "POST /v1/recipients/batch", `{"items": [`+mai+`, {"kind": "employee", "id": 2, "name": "Mai 100%", "email": "m_x@example.com"}]}`).Has(t, "stored", "2")
 	for query, want := range map[string]string{
 		"q=MAI": "1 2", "q=mai+dang": "1", "q=Đặng": "1", "q=0912+345+678": "1", "q=%25": "2", "q=M_X@": "2", "q=a_n": "", "q=mai&kind=employee": "2",
 		"site=elm": "1", "site=el": "", "attribute=room:gau+truc": "1", "attribute=room:gau": "", "q=truc": "1",

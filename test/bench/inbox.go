@@ -73,7 +73,7 @@ func (l *load) addOwners(count int) error {
 			people = append(people, fmt.Sprintf(`{"id": %d, "name": "Parent %[1]d", "userIds": ["user%[1]d"]}`, i))
 			refs = append(refs, fmt.Sprintf(`{"id": %d}`, i))
 		}
-		err = cmp.Or(l.do("POST /v1/recipients", `{"items": [`+strings.Join(people, ",")+`]}`),
+		err = cmp.Or(l.do("POST /v1/recipients/batch", `{"items": [`+strings.Join(people, ",")+`]}`),
 			l.do("PATCH /v1/groups/owners/members", `{"add": [`+strings.Join(refs, ",")+`]}`))
 	}
 	return err
