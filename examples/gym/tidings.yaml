@@ -1,0 +1,7 @@
+# With no providers, email stays in the console's preview.
+adminKey: ${TIDINGS_KEY}
+catalog: ./catalog
+inbox:
+  allowedOrigins: ["${GYM_URL}"]
+reports:
+  secret: ${REPORT_SECRET}
