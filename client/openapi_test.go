@@ -80,6 +80,12 @@ var typesOfCalls = []struct {
 	{"getWebhookDelivery", "200", nil, nil, WebhookDelivery{}},
 	{"replayWebhookDelivery", "202", nil, nil, WebhookDelivery{}},
 	{"replayFailedWebhookDeliveries", "202", nil, WebhookScope{}, replayed{}},
+	{"putReport", "200", nil, Report{}, nil},
+	{"createReportSubscription", "201", nil, ReportSubscription{}, ReportSubscription{}},
+	{"replaceReportSubscription", "200", nil, ReportSubscription{}, ReportSubscription{}},
+	{"listReportSubscriptions", "200", unitQuery{}, nil, page[ReportSubscription]{}},
+	{"runReportSubscription", "202", nil, Period{}, ReportRun{}},
+	{"getReportRun", "200", nil, nil, ReportRun{}},
 	{"mintInboxToken", "200", nil, TokenRequest{}, InboxToken{}},
 }
 

@@ -19,35 +19,23 @@ const reportPath = "/reports/bookings"
 
 // offerReport tells Tidings where to ask. A file in the catalog could too, but its URL would be the same everywhere.
 func (g *gym) offerReport(ctx context.Context, url string) error {
-	report := map[string]any{"name": "Bookings", "url": url, "formats": []string{"csv"}}
-	return g.tidings.Do(ctx, http.MethodPut, "/v1/reports/bookings", report, nil)
+	return g.tidings.PutReport(ctx, "bookings", client.Report{Name: "Bookings", URL: url})
 }
 
-// subscribeManager looks first, since each POST makes another subscription.
+// subscribeManager looks first, since each call would make another subscription.
 func (g *gym) subscribeManager(ctx context.Context) error {
-	const route = "/v1/report-subscriptions"
-	var existing struct{ Items []struct{ Report string } }
-	if err := g.tidings.Do(ctx, http.MethodGet, route+"?businessUnit="+businessUnit, nil, &existing); err != nil {
-		return err
-	}
-	for _, subscription := range existing.Items {
-		if subscription.Report == "bookings" {
-			return nil
+	for subscription, err := range g.tidings.ReportSubscriptions(ctx, businessUnit) {
+		if err != nil || subscription.Report == "bookings" {
+			return err
 		}
 	}
-	return g.tidings.Do(ctx, http.MethodPost, route, map[string]any{
-		"businessUnit": businessUnit,
-		"report":       "bookings",
-		"subscribers":  []client.Ref{{Kind: client.Employee, ID: manager.ID}},
-		"schedule":     map[string]string{"rrule": "FREQ=WEEKLY;BYDAY=MO", "start": "2026-01-05T08:00"},
-	}, nil)
-}
-
-// reportRequest is what the gym needs of Tidings' request. To is the first moment left out.
-type reportRequest struct {
-	BusinessUnit string    `json:"businessUnit"`
-	From         time.Time `json:"from"`
-	To           time.Time `json:"to"`
+	_, err := g.tidings.CreateReportSubscription(ctx, client.ReportSubscription{
+		ReportContents: client.ReportContents{
+			BusinessUnit: businessUnit, Report: "bookings", Subscribers: []client.Entry{{Kind: client.Employee, ID: manager.ID}},
+		},
+		Schedule: client.Schedule{RRule: "FREQ=WEEKLY;BYDAY=MO", Start: "2026-01-05T08:00"},
+	})
+	return err
 }
 
 func (g *gym) report(verifier *standardwebhooks.Webhook) http.HandlerFunc {
@@ -58,7 +46,7 @@ func (g *gym) report(verifier *standardwebhooks.Webhook) http.HandlerFunc {
 			http.Error(w, "the signature is missing, wrong or too old", http.StatusUnauthorized)
 			return
 		}
-		var request reportRequest
+		var request client.ReportRequest
 		if err := json.Unmarshal(body, &request); err != nil {
 			http.Error(w, err.Error(), http.StatusBadRequest)
 			return

@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"net/url"
@@ -16,6 +17,7 @@ import (
 	"github.com/tidings/tidings/internal/directory"
 	"github.com/tidings/tidings/internal/key"
 	"github.com/tidings/tidings/internal/notify"
+	"github.com/tidings/tidings/internal/work"
 )
 
 type traceCommand struct {
@@ -25,6 +27,7 @@ type traceCommand struct {
 	BusinessUnit string `short:"b" placeholder:"ID" help:"Look in this business unit only."`
 	Content      bool   `help:"Also show each message's attempts and text."`
 	HTML         bool   `help:"Print the HTML of the first message that has any, and nothing else."`
+	Wait         bool   `help:"First wait, for up to 30 seconds, until there are messages and none is still on its way."`
 	Limit        int    `default:"100" help:"The most messages to show (${default})."`
 }
 
@@ -35,6 +38,14 @@ type traceResult struct {
 	NextCursor   string            `json:"nextCursor,omitempty"`
 }
 
+// isUnderWay is false once each message has ended, or waits for a reason.
+func (r traceResult) isUnderWay() bool {
+	if len(r.Items) == 0 {
+		return r.Notification == nil || r.Notification.Status == notify.StatusProcessing
+	}
+	return slices.ContainsFunc(r.Items, func(t *delivery.Trace) bool { return t.Status.Pending() && t.Reason == "" })
+}
+
 func (c *traceCommand) Run(ctx context.Context) error {
 	if c.Limit < 1 {
 		return usage("--limit must be at least 1")
@@ -42,6 +53,11 @@ func (c *traceCommand) Run(ctx context.Context) error {
 		return usage("give --html or --json, not both")
 	}
 	result, err := c.find(ctx)
+	for deadline := time.Now().Add(30 * time.Second); c.Wait && err == nil && result.isUnderWay(); result, err = c.find(ctx) {
+		if time.Now().After(deadline) || !work.Pause(ctx, 100*time.Millisecond) {
+			return errors.New("it has no messages yet, or some are still on their way; without --wait you see how they stand")
+		}
+	}
 	switch {
 	case err != nil:
 		return err
