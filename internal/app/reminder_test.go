@@ -168,3 +168,9 @@ func TestMendingARuleSendsWhatFailedOnIt(t *testing.T) {
 	f.Put("/v1/types/due", rule)
 	f.awaitReminders("type", "due dispatched")
 }
+
+func TestOnlyAMappingsConditionCanNameTheEvent(t *testing.T) {
+	f := start(t, setup{})
+	f.Put("/v1/types/issued", onEvent("issued", `, "when": "event.site == 'open'"`))
+	f.Expect(422, "PUT /v1/types/due", strings.Replace(dueType(`"at": "09:00"`), "payload.status", "event.site", 1)).Has(t, "field", "reminder.while")
+}

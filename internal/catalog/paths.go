@@ -68,7 +68,7 @@ func (t *Type) validatePath() error {
 	case e != nil && r != nil:
 		return problem.New(problem.CodeWrongPath, "a type has one path: remove either event or reminder").At("reminder")
 	case e != nil:
-		return problem.Within("event", cmp.Or(condition.Check("when", e.When), checkAddressing(e.EntityType, e.Source, e.To)))
+		return problem.Within("event", cmp.Or(condition.When.Check(e.When), checkAddressing(e.EntityType, e.Source, e.To)))
 	case r == nil:
 		return nil
 	case t.Sensitive:
@@ -79,7 +79,7 @@ func (t *Type) validatePath() error {
 		return problem.Invalid("reminder.lateness", "must not be negative")
 	}
 	r := t.Reminder
-	return problem.Within("reminder", cmp.Or(r.TimeOfDay().Check("at"), condition.Check("while", r.While), checkAddressing(r.EntityType, r.Source, r.To)))
+	return problem.Within("reminder", cmp.Or(r.TimeOfDay().Check("at"), condition.While.Check(r.While), checkAddressing(r.EntityType, r.Source, r.To)))
 }
 
 func checkAddressing(entityType string, source *SourceTemplate, to []EntryTemplate) (err error) {

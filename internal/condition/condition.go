@@ -15,17 +15,32 @@ import (
 
 const costLimit = 1_000_000
 
-var environment = sync.OnceValues(func() (*cel.Env, error) {
-	object := cel.MapType(cel.StringType, cel.DynType)
-	return cel.NewEnv(cel.Variable("payload", object), cel.Variable("entity", object), cel.Variable("event", object),
-		cel.CrossTypeNumericComparisons(true), cel.OptionalTypes())
-})
+// Place is where a condition is written. It decides which facts the condition may name.
+type Place struct {
+	field       string
+	environment func() (*cel.Env, error)
+	programs    memo.Map[string, cel.Program]
+}
 
-var programs memo.Map[string, cel.Program]
+// When is of an event's mapping. While is of a reminder, which is checked again when no event is at hand.
+var (
+	When  = newPlace("when", "payload", "entity", "event")
+	While = newPlace("while", "payload", "entity")
+)
 
-func compile(text string) (cel.Program, error) {
-	return programs.Get(text, func() (cel.Program, error) {
-		env, err := environment()
+func newPlace(field string, facts ...string) *Place {
+	return &Place{field: field, environment: sync.OnceValues(func() (*cel.Env, error) {
+		options := []cel.EnvOption{cel.CrossTypeNumericComparisons(true), cel.OptionalTypes()}
+		for _, name := range facts {
+			options = append(options, cel.Variable(name, cel.MapType(cel.StringType, cel.DynType)))
+		}
+		return cel.NewEnv(options...)
+	})}
+}
+
+func (p *Place) compile(text string) (cel.Program, error) {
+	return p.programs.Get(text, func() (cel.Program, error) {
+		env, err := p.environment()
 		if err != nil {
 			return nil, err
 		}
@@ -41,12 +56,12 @@ func compile(text string) (cel.Program, error) {
 }
 
 // Check refuses a condition that does not compile. An empty one always holds.
-func Check(field, text string) error {
+func (p *Place) Check(text string) error {
 	if text == "" {
 		return nil
 	}
-	if _, err := compile(text); err != nil {
-		return problem.Invalid(field, "%s", err)
+	if _, err := p.compile(text); err != nil {
+		return problem.Invalid(p.field, "%s", err)
 	}
 	return nil
 }
@@ -57,22 +72,22 @@ type Facts struct {
 }
 
 // Holds evaluates a condition. Its error is a problem with the field.
-func Holds(field, text string, f Facts) (bool, error) {
+func (p *Place) Holds(text string, f Facts) (bool, error) {
 	if text == "" {
 		return true, nil
 	}
-	program, err := compile(text)
+	program, err := p.compile(text)
 	if err != nil {
-		return false, problem.Invalid(field, "%s", err)
+		return false, problem.Invalid(p.field, "%s", err)
 	}
 	lazily := func(object map[string]any) func() any { return func() any { return withNumbers(object) } }
 	value, _, err := program.Eval(map[string]any{"payload": lazily(f.Payload), "entity": lazily(f.Entity), "event": lazily(f.Event)})
 	if err != nil {
-		return false, problem.Invalid(field, "%s", problem.Excerpt(err.Error(), 200))
+		return false, problem.Invalid(p.field, "%s", problem.Excerpt(err.Error(), 200))
 	}
 	holds, isBool := value.Value().(bool)
 	if !isBool {
-		return false, problem.Invalid(field, "gave a value of the type %s, not true or false", value.Type().TypeName())
+		return false, problem.Invalid(p.field, "gave a value of the type %s, not true or false", value.Type().TypeName())
 	}
 	return holds, nil
 }

@@ -63,7 +63,7 @@ func (in *intent) follow(t *catalog.Current, zone *time.Location) (wishes []*wis
 	if in.absent[t.Key] = ReasonDateMoved; value == nil || value == "" {
 		return nil
 	}
-	holds, err := condition.Holds("while", rule.While, condition.Facts{Payload: payload, Entity: payload})
+	holds, err := condition.While.Holds(rule.While, condition.Facts{Payload: payload, Entity: payload})
 	if err != nil {
 		in.absent[t.Key], in.fault = ReasonBadRule, cmp.Or(in.fault, fmt.Errorf("%s: %w", t.Key, err))
 		return []*wish{{flaw: ReasonBadRule, detail: err.Error()}}
