@@ -9,6 +9,7 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"path"
 	"regexp"
 	"strings"
 	"sync/atomic"
@@ -19,6 +20,8 @@ import (
 
 	"github.com/tidings/tidings/internal/app"
 	"github.com/tidings/tidings/internal/input"
+	"github.com/tidings/tidings/internal/report"
+	"github.com/tidings/tidings/internal/schedule"
 	"github.com/tidings/tidings/internal/secret"
 	"github.com/tidings/tidings/internal/testkit/apitest"
 	"github.com/tidings/tidings/internal/work"
@@ -138,16 +141,39 @@ func TestCellsOfABuiltInReportStayText(t *testing.T) {
 	}
 }
 
+// subscribedSince stores a subscription as it was saved at a time, with no row in the ready list.
+func (f *fixture) subscribedSince(saved time.Time, rule string, start time.Time, lateness time.Duration) *report.Subscription {
+	f.t.Helper()
+	id := path.Base(f.subscribe(`"report": "sms-usage", "period": "hour", "paused": true`))
+	f.awaitIdle()
+	sub := must(f.backends.Reports.Subscription(f.t.Context(), id))
+	sub.Paused, sub.UpdatedAt, sub.Lateness = false, saved, input.Duration(lateness)
+	sub.Schedule = schedule.Schedule{RRule: rule, Start: start.Format(time.DateTime), TimeZone: "UTC"}
+	if err := f.backends.Reports.PutSubscription(f.t.Context(), sub); err != nil {
+		f.t.Fatal(err)
+	}
+	return sub
+}
+
+func TestAnEditMakesTheRunThatWasDueAsItThenStood(t *testing.T) {
+	f, due := start(t, setup{}), time.Now().UTC().Add(-23*time.Hour).Truncate(time.Minute)
+	subscription := "/v1/report-subscriptions/" + f.subscribedSince(due.Add(-time.Minute), "FREQ=HOURLY;COUNT=2", due.Add(-time.Hour), 0).ID
+	edited := strings.Replace(f.Get(subscription).Body, `"ann"`, `"bob"`, 1)
+	f.Put(subscription, edited)
+	f.Put(subscription, edited)
+	f.awaitIdle()
+	sameSet(t, columns(f.Get("/v1/report-runs").List("items"), "dueAt", "status"), due.Format(time.RFC3339)+" completed")
+	f.expectMailTo("ann")
+	f.Expect(422, "PUT "+subscription, strings.Replace(edited, "COUNT=2", "COUNT=3", 1)).Has(t, "field", "schedule.rrule")
+}
+
 func TestAfterDowntimeOnlyTheLatestRunIsMade(t *testing.T) {
 	f := start(t, setup{})
 	last := time.Now().UTC().Add(-10 * time.Minute).Truncate(time.Minute)
-	subscription := f.Expect(201, "POST /v1/report-subscriptions", fmt.Sprintf(`{"report": "sms-usage", "subscribers": [{"id": "ann"}], "lateness": "2h",
-		"schedule": {"rrule": "FREQ=HOURLY;COUNT=3", "start": %q}}`, last.Add(-2*time.Hour).Format(time.DateTime)))
-	f.awaitIdle()
-	sameSet(t, columns(f.Get("/v1/report-runs").List("items"), "id"))
+	sub := f.subscribedSince(last.Add(-24*time.Hour), "FREQ=HOURLY;COUNT=3", last.Add(-2*time.Hour), 2*time.Hour)
 
 	// Two workers find the row as a server that stopped a day ago would have left it.
-	subject := fmt.Sprint(subscription.Text("id"), " ", subscription.Text("edition"), " ", last.Add(-24*time.Hour).UnixMilli())
+	subject := fmt.Sprint(sub.ID, " ", sub.Edition, " ", sub.UpdatedAt.UnixMilli())
 	row := work.Item{Flow: work.Flow{Unit: "default", Lane: work.Upkeep}, Stage: work.Recur, Subject: subject, NotBefore: last}
 	rival := row
 	row.Key, rival.Key = "row", "rival"
@@ -171,6 +197,7 @@ func TestAWrongSubscriptionNamesItsField(t *testing.T) {
 		f.Expect(422, "POST /v1/report-subscriptions", `{"schedule": {"rrule": "FREQ=DAILY", "start": "2027-01-01"}, `+fields+`}`).Has(t, "field", field)
 	}
 	f.Expect(422, "POST /v1/report-subscriptions", `{"report": "sms-usage", "schedule": {"rrule": "FREQ=MONTHLY;INTERVAL=3", "start": "2027-01-01"}}`).Has(t, "field", "period")
+	f.Expect(422, "POST /v1/report-subscriptions", `{"report": "sms-usage", "schedule": {"rrule": "FREQ=DAILY;COUNT=9", "start": "2020-01-01"}}`).Has(t, "field", "schedule.rrule")
 	f.Expect(422, "POST /v1/schedules/preview", `{"rrule": "FREQ=SECONDLY", "start": "2027-01-01"}`).Has(t, "field", "rrule")
 	f.Expect(200, "POST /v1/schedules/preview", `{"rrule": "FREQ=MONTHLY", "start": "2027-01-31T09:00", "timeZone": "Asia/Ho_Chi_Minh", "count": 2}`).
 		Has(t, "occurrences.1", "2027-02-28T02:00:00Z", "occurrences.2", "")

@@ -42,25 +42,32 @@ type Subscription struct {
 	Paused   bool              `json:"paused,omitempty"`
 	// Edition tells its present row in the ready list from those of earlier edits.
 	Edition   string    `json:"edition,omitempty" format:"id" readOnly:"true"`
+	UpdatedAt time.Time `json:"updatedAt,omitzero" readOnly:"true"`
 	NextRunAt time.Time `json:"nextRunAt,omitzero" readOnly:"true"`
 }
 
 // Put makes a subscription, or with an id, replaces one. It runs at the occurrences that are still to come.
-func (s *Service) Put(ctx context.Context, who access.Principal, id string, sub *Subscription) (*Subscription, error) {
+func (s *Service) Put(ctx context.Context, who access.Principal, id string, sub *Subscription) (_ *Subscription, err error) {
+	var before *Subscription
 	if id != "" {
-		before, err := s.Get(ctx, who, id)
-		if err != nil {
+		if before, err = s.Get(ctx, who, id); err != nil {
 			return nil, err
 		} else if sub.BusinessUnit = cmp.Or(sub.BusinessUnit, before.BusinessUnit); sub.BusinessUnit != before.BusinessUnit {
 			return nil, problem.Invalid("businessUnit", "a subscription stays in its business unit")
 		}
 	}
-	if err := cmp.Or(s.complete(ctx, who, sub), s.seedType(ctx)); err != nil {
+	sub.ID, sub.Edition, sub.UpdatedAt, sub.NextRunAt = cmp.Or(id, key.New()), key.New(), now(), time.Time{}
+	if err := cmp.Or(s.complete(ctx, who, sub, before), s.seedType(ctx)); err != nil {
 		return nil, err
 	}
-	sub.ID, sub.Edition, sub.NextRunAt = cmp.Or(id, key.New()), key.New(), time.Time{}
-	row := work.Item{Flow: work.Flow{Unit: sub.BusinessUnit, Lane: work.Upkeep}, Stage: work.Recur, Subject: sub.subject(time.Now())}
-	err := s.Ready.AddAround(ctx, []work.Item{row}, func(ctx context.Context) error { return s.Reports.PutSubscription(ctx, sub) })
+	// The edit ends the earlier edition's row, which may not yet have made a run that is due.
+	if before != nil && !before.Paused {
+		if _, err := s.catchUp(ctx, before, before.UpdatedAt, sub.UpdatedAt); err != nil {
+			return nil, err
+		}
+	}
+	row := work.Item{Flow: work.Flow{Unit: sub.BusinessUnit, Lane: work.Upkeep}, Stage: work.Recur, Subject: sub.subject(sub.UpdatedAt)}
+	err = s.Ready.AddAround(ctx, []work.Item{row}, func(ctx context.Context) error { return s.Reports.PutSubscription(ctx, sub) })
 	return sub.withNextRun(), err
 }
 
@@ -69,7 +76,8 @@ func (sub *Subscription) subject(until time.Time) string {
 	return fmt.Sprint(sub.ID, " ", sub.Edition, " ", until.UnixMilli())
 }
 
-func (s *Service) complete(ctx context.Context, who access.Principal, sub *Subscription) (err error) {
+// complete checks a subscription and fills in its defaults. One whose schedule has run out can still be edited.
+func (s *Service) complete(ctx context.Context, who access.Principal, sub, before *Subscription) (err error) {
 	people := directory.New(s.People)
 	if sub.BusinessUnit, err = people.UnitNamed(ctx, who, sub.BusinessUnit); err != nil {
 		return err
@@ -89,6 +97,8 @@ func (s *Service) complete(ctx context.Context, who access.Principal, sub *Subsc
 		return problem.Invalid("period", "is required with an INTERVAL, such as quarter for every third month")
 	case sub.Lateness < 0:
 		return problem.Invalid("lateness", "must not be negative")
+	case (before == nil || sub.Schedule != before.Schedule) && len(recurrence.Next(sub.UpdatedAt, 1)) == 0:
+		return problem.Invalid("schedule.rrule", "names no time that is still to come; look at its COUNT, UNTIL and start")
 	case definition.URL == "":
 		_, err = filterOf(sub.Contents)
 	}
@@ -180,6 +190,11 @@ func (s *Service) catchUp(ctx context.Context, sub *Subscription, followed, now 
 	}
 	for i, at := range due {
 		run := sub.runAt(key.Derive("run", sub.ID, at.Format(time.RFC3339)), at, recurrence.Zone)
+		if made, err := s.Reports.Run(ctx, run.ID); err != nil {
+			return next, err
+		} else if made != nil {
+			continue
+		}
 		if now.Sub(at) > cmp.Or(time.Duration(sub.Lateness), 24*time.Hour) {
 			run.Status, run.Reason, run.Detail = Skipped, ReasonTooLate, "it could not be made within its lateness"
 		} else if i < len(due)-1 {
