@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/tidings/tidings/internal/testkit/apitest"
 )
 
 const everywhereType = `{"name": "N", "category": "general", "channels": {"email": {"subject": "For {{ recipient.name }}", "text": "{{ secret | default: '' }}"},
@@ -89,4 +91,36 @@ func TestAPersonIsExportedAndThenErased(t *testing.T) {
 	f.Get("/v1/messages/"+anns.Text("id")).Has(t, "address", "ann@example.com", "content.subject", "Notice 1")
 	f.Expect(200, "POST /v1/messages/"+f.Messages("notification=" + waiting)[0].Text("id")+"/retry", "")
 	sameSet(t, outcomes(f.Completed(waiting)), "7 skipped RECIPIENT_NOT_FOUND")
+}
+
+func TestErasureReachesScheduledNotifications(t *testing.T) {
+	f := start(t, setup{})
+	f.Put("/v1/business-units/default", `{"region": "US"}`)
+	f.Put("/v1/recipients/account/ann", `{"email": "ann@example.com", "phone": "`+annsPhone+`"}`)
+	schedule := func(to string) string {
+		return f.Send(withFile(`{"type": "notice", "sendAt": "2099-01-01T00:00:00Z", "to": [`+to+`]}`, "file of "+to))
+	}
+	hers := []string{schedule(`{"id": "ann", "email": "own@example.com"}`), schedule(`{"email": "ANN@example.com"}`), schedule(`{"phone": "(202) 555-0142"}`)}
+	byID, sharer := schedule(`{"id": "ann"}, {"id": "bob"}`), schedule(`{"id": "cat", "email": "ann@example.com"}`)
+	detailed, strangers := schedule(`{"email": "ann@example.com"}, {"id": "bob"}`), schedule(`{"email": "Dee@example.com"}`)
+	expect := func(want string, ids ...string) {
+		t.Helper()
+		for _, id := range ids {
+			sameSet(t, columns([]apitest.Answer{f.Get("/v1/notifications/" + id)}, "status", "reason"), want)
+		}
+	}
+
+	f.Expect(409, "POST /v1/recipients/account/ann/erase", "").Has(t, "code", "WRONG_STATE")
+	expect("scheduled", hers...)
+	f.Expect(200, "POST /v1/notifications/"+detailed+"/cancel", "")
+	f.Expect(200, "POST /v1/recipients/account/ann/erase", "")
+	expect("cancelled ERASED", hers...)
+	expect("scheduled", byID, sharer, strangers)
+	if stored := must(f.backends.Notifications.Get(t.Context(), hers))[hers[0]]; stored.Request != nil || strings.Contains(f.blobText("attachments/"), "own@") {
+		t.Errorf("the request or its file is still kept: %+v", stored.Request)
+	}
+
+	f.Expect(200, "POST /v1/recipients/contact/dee@example.com/export", "").Has(t, "scheduled.0", strangers)
+	f.Expect(200, "POST /v1/recipients/contact/dee@example.com/erase", "")
+	expect("cancelled ERASED", strangers)
 }

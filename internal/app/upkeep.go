@@ -15,7 +15,7 @@ func (a *App) wireUpkeep(o Options) {
 	a.retention = &retention.Service{Policy: o.Retention, Pipeline: a.Notifications, Campaigns: a.Campaigns, Receipts: b.Receipts, Events: b.Events, Reports: a.Reports, Webhooks: a.Webhooks}
 	a.Privacy = &privacy.Service{
 		People: b.Directory, Directory: a.Directory, Messages: a.Messages, Campaigns: b.Campaigns, Ledger: b.Ledger, Consent: b.Consent,
-		Inbox: a.Inbox, Entities: a.Entities, Reminders: a.Reminders, Reports: a.Reports, Tickets: b.DB.Tickets(), Push: a.Push.Store,
+		Inbox: a.Inbox, Entities: a.Entities, Reminders: a.Reminders, Reports: a.Reports, Tickets: b.DB.Tickets(), Push: a.Push.Store, Pipeline: a.Notifications,
 	}
 }
 

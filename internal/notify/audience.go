@@ -113,8 +113,7 @@ func (a *audience) addEntry(e *Entry) {
 	switch {
 	case e.ID == "":
 		t := withOwnDetails(content.Target{}, e, a.plan.Unit.Region)
-		id := problem.Excerpt(strings.ToLower(cmp.Or(t.Email, t.Phone)), 254)
-		t.Recipient = directory.Ref{Kind: cmp.Or(e.Kind, directory.Contact), ID: cmp.Or(id, "unknown")}
+		t.Recipient = unnamedRef(e.Kind, t)
 		a.unnamed = append(a.unnamed, a.about(t, e))
 	case e.Via != "":
 		a.addLinked(e)
@@ -125,6 +124,12 @@ func (a *audience) addEntry(e *Entry) {
 		}
 		a.add(withOwnDetails(t, e, a.plan.Unit.Region), e)
 	}
+}
+
+// unnamedRef stands for someone who is known only by an address.
+func unnamedRef(kind directory.Kind, t content.Target) directory.Ref {
+	id := problem.Excerpt(strings.ToLower(cmp.Or(t.Email, t.Phone)), 254)
+	return directory.Ref{Kind: cmp.Or(kind, directory.Contact), ID: cmp.Or(id, "unknown")}
 }
 
 func (a *audience) addLinked(e *Entry) {

@@ -44,20 +44,28 @@ func (p *Pipeline) Repair(ctx context.Context, marks Watermarks) error {
 	if oldest := now.Add(-repairWindow); from.Before(oldest) {
 		from = oldest
 	}
-	for {
-		unplanned, err := p.Store.Unplanned(ctx, from, now, repairBatch)
-		if err != nil {
-			return err
-		}
+	err = p.eachUnplanned(ctx, from, now, func(unplanned []*Notification) error {
 		items := make([]work.Item, len(unplanned))
 		for i, n := range unplanned {
 			items[i] = n.item()
 		}
-		if err := p.Ready.Add(ctx, items...); err != nil {
-			return err
+		return p.Ready.Add(ctx, items...)
+	})
+	if err != nil {
+		return err
+	}
+	return marks.SetWatermark(ctx, sweep, now.Add(-repairLag))
+}
+
+// eachUnplanned goes in batches, which may overlap and may lack their requests.
+func (p *Pipeline) eachUnplanned(ctx context.Context, from, until time.Time, take func([]*Notification) error) error {
+	for {
+		unplanned, err := p.Store.Unplanned(ctx, from, until, repairBatch)
+		if err == nil {
+			err = take(unplanned)
 		}
-		if len(unplanned) < repairBatch {
-			return marks.SetWatermark(ctx, sweep, now.Add(-repairLag))
+		if err != nil || len(unplanned) < repairBatch {
+			return err
 		}
 		if last := unplanned[repairBatch-1].CreatedAt; last.After(from) {
 			from = last

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/tidings/tidings/internal/access"
@@ -35,7 +34,7 @@ func (s *Service) Erase(ctx context.Context, who access.Principal, ref directory
 		return Erasure{}, cmp.Or[error](err, problem.New(problem.CodeTooMany, "another erasure is under way; try again when it has ended"))
 	}
 	defer func() { _, _ = s.Tickets.Delete(context.WithoutCancel(ctx), turnTicket) }() // or else it expires
-	for _, erase := range []func(context.Context, *person) error{s.checkPlanned, s.eraseEntities, s.eraseSubscriber, s.eraseInbox, s.eraseMessages} {
+	for _, erase := range []func(context.Context, *person) error{s.checkPlanned, s.eraseScheduled, s.eraseEntities, s.eraseSubscriber, s.eraseInbox, s.eraseMessages} {
 		if err := erase(ctx, p); err != nil {
 			return Erasure{}, err
 		}
@@ -60,6 +59,24 @@ func (s *Service) checkPlanned(ctx context.Context, p *person) error {
 	return nil
 }
 
+// eraseScheduled cancels what is for the person alone. A stored request cannot be edited, so one that is for others too
+// stands in the way, unless all that it has of the person is an id, which will find nobody.
+func (s *Service) eraseScheduled(ctx context.Context, p *person) error {
+	for id, m := range p.scheduled {
+		if m.Detailed && !m.Alone {
+			return problem.New(problem.CodeWrongState, "notification %s has this person's details and is still to go to others too; erase once it has gone, or cancel it", id)
+		}
+	}
+	for id, m := range p.scheduled {
+		if m.Alone {
+			if err := s.Pipeline.Erase(ctx, id); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
 func (s *Service) eraseEntities(ctx context.Context, p *person) error {
 	for _, k := range p.entities {
 		if err := s.Entities.Store.Erase(ctx, k); err != nil {
@@ -70,12 +87,7 @@ func (s *Service) eraseEntities(ctx context.Context, p *person) error {
 }
 
 func (s *Service) eraseSubscriber(ctx context.Context, p *person) error {
-	return s.Reports.EraseSubscriber(ctx, func(e notify.Entry) bool {
-		if e.ID != "" {
-			return directory.Ref{Kind: e.Kind, ID: e.ID}.OrAccount() == p.ref
-		}
-		return slices.Contains(p.addresses, strings.ToLower(e.Email)) || slices.Contains(p.addresses, e.Phone)
-	})
+	return s.Reports.EraseSubscriber(ctx, func(e notify.Entry) bool { return e.Names(p.ref, p.addresses, "") })
 }
 
 // eraseInbox leaves the bodies to the sweep of those that no message has.

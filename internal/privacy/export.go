@@ -3,6 +3,7 @@ package privacy
 import (
 	"cmp"
 	"context"
+	"maps"
 	"slices"
 
 	"github.com/tidings/tidings/internal/access"
@@ -21,6 +22,7 @@ import (
 type Export struct {
 	Recipient    *directory.Recipient  `json:"recipient,omitempty" doc:"Absent for someone who is not in the directory."`
 	Messages     []*delivery.Trace     `json:"messages,omitempty"`
+	Scheduled    []string              `json:"scheduled,omitempty" doc:"The ids of the notifications that name the person and are still to go."`
 	SMS          []delivery.SMS        `json:"sms,omitempty"`
 	Inbox        []InboxMessage        `json:"inbox,omitempty"`
 	Browsers     []push.Subscription   `json:"browsers,omitempty" doc:"Those subscribed to Web Push."`
@@ -56,7 +58,7 @@ func (s *Service) Export(ctx context.Context, who access.Principal, ref director
 	if err != nil {
 		return nil, err
 	}
-	e := &Export{Recipient: p.recipient}
+	e := &Export{Recipient: p.recipient, Scheduled: slices.Sorted(maps.Keys(p.scheduled))}
 	for _, gather := range []func(context.Context, *person, *Export) error{s.exportMessages, s.exportInbox, s.exportBrowsers, s.exportConsent, s.exportEntities} {
 		if err := gather(ctx, p, e); err != nil {
 			return nil, err

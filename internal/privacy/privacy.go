@@ -15,6 +15,7 @@ import (
 	"github.com/tidings/tidings/internal/entity"
 	"github.com/tidings/tidings/internal/inbox"
 	"github.com/tidings/tidings/internal/login"
+	"github.com/tidings/tidings/internal/notify"
 	"github.com/tidings/tidings/internal/page"
 	"github.com/tidings/tidings/internal/problem"
 	"github.com/tidings/tidings/internal/push"
@@ -36,6 +37,7 @@ type Service struct {
 	Reports   *report.Service
 	Push      push.Store
 	Tickets   login.Tickets
+	Pipeline  *notify.Pipeline
 }
 
 // Scope is what only the host knows to be about a person.
@@ -49,6 +51,8 @@ type person struct {
 	// recipient is nil for someone who was removed, or is known only by an address.
 	recipient *directory.Recipient
 	messages  []*delivery.Message
+	// scheduled are the notifications that name the person and have no messages yet, by id.
+	scheduled map[string]notify.Mention
 	addresses []string
 	units     []string
 	inboxes   []string
@@ -64,7 +68,10 @@ func (s *Service) find(ctx context.Context, who access.Principal, ref directory.
 	if err == nil {
 		err = s.findMessages(ctx, p)
 	}
-	if err == nil && p.recipient == nil && len(p.messages) == 0 && len(scope.Entities) == 0 {
+	if err == nil {
+		p.scheduled, err = s.Pipeline.Mentions(ctx, ref, p.addresses)
+	}
+	if err == nil && p.recipient == nil && len(p.messages)+len(p.scheduled)+len(scope.Entities) == 0 {
 		err = problem.NotFound("recipient %s", ref)
 	}
 	if r := p.recipient; r != nil {
