@@ -172,6 +172,17 @@ func TestWhoeverLeftOrWasCancelledMeanwhileGetsNothing(t *testing.T) {
 	f.expectMailTo("dan")
 }
 
+func TestWhoeverMovedToAnotherUnitMeanwhileGetsNothing(t *testing.T) {
+	f := start(t, setup{})
+	f.unit("north")
+	lift := f.hold()
+	id := f.Send(notice("ann"))
+	f.Await(1, "reason=HELD")
+	f.Put("/v1/recipients/account/ann", `{"email": "ann@example.com", "businessUnits": ["north"]}`)
+	lift()
+	sameSet(t, outcomes(f.Completed(id)), "ann skipped RECIPIENT_NOT_FOUND")
+}
+
 func TestACleanStopFinishesTheCallUnderWayAndLeavesTheRest(t *testing.T) {
 	options, arrived, proceed := stalling()
 	f := start(t, setup{smtp: options, adjust: oneAtATime})

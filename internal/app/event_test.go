@@ -72,6 +72,52 @@ func TestAnEventCountsOnceHoweverOftenItComes(t *testing.T) {
 	}
 }
 
+func TestAnEventsIdentityIsItsIDOrItsCoordinatesWithinItsUnit(t *testing.T) {
+	f := start(t, setup{})
+	f.emit(invoiceEvent(1, "issued", `{"total": 1}`))
+	f.unit("north").Expect(202, "POST /v1/events", invoiceEvent(1, "issued", `{"total": 2}`))
+	const bare = `{"entityType": "invoice", "entityId": 42, "eventType": "viewed", "occurredAt": "2026-02-01T00:00:00Z"}`
+	first := f.emit(bare).Text("key")
+	f.emit(strings.NewReplacer("42", `"42"`, "00:00:00Z", "07:00:00+07:00").Replace(bare)).Has(t, "key", first)
+	for from, to := range map[string]string{"invoice": "bill", "42": "43", "viewed": "printed", "02-01": "02-02"} {
+		if f.emit(strings.Replace(bare, from, to, 1)).Text("key") == first {
+			t.Error(to, "is taken for the same event")
+		}
+	}
+	f.awaitIdle()
+	f.Get(invoice).Has(t, "payload.total", "1")
+	f.Get(invoice+"?businessUnit=north").Has(t, "payload.total", "2")
+}
+
+func TestEventsOfOneMomentGoByTheirIDs(t *testing.T) {
+	f := start(t, setup{})
+	for _, id := range []int{9, 10, 2} {
+		f.emit(fmt.Sprintf(`{"id": %d, "occurredAt": "2026-01-01T00:00:00Z", "entityType": "invoice", "entityId": 42, "eventType": "updated", "payload": {"by": %[1]d}}`, id))
+	}
+	f.Get(invoice).Has(t, "payload.by", "10")
+}
+
+func TestAnEventIsFiledUnderItsEntityUnlessItsTypeNamesAnotherSource(t *testing.T) {
+	f := start(t, setup{})
+	f.Put("/v1/types/plain", onEvent("issued", ""))
+	f.Put("/v1/types/filed", onEvent("issued", `, "source": {"type": "account", "id": "{{ accountId }}"}`))
+	f.emit(withFile(invoiceEvent(1, "issued", `{"accountId": 7}`), "the invoice"))
+	sameSet(t, columns(f.Await(2, "status=sent_to_provider"), "type", "source.type", "source.id"), "plain invoice 42", "filed account 7")
+	if files := f.mailTo("ann").Files; string(files["a.txt"]) != "the invoice" {
+		t.Errorf("got %q", files)
+	}
+}
+
+func TestTheWholeMessageIsMeasuredForMovingItsPayload(t *testing.T) {
+	f := start(t, setup{})
+	payload := fmt.Sprintf(`{"notes": "%*s"}`, 44<<10, "")
+	f.emit(invoiceEvent(1, "issued", payload)).Has(t, "payloadDigest", "")
+	long := strings.Repeat("ệ", 128)
+	if f.emit(fmt.Sprintf(`{"site": %q, "hint": %[1]q, `, long)+invoiceEvent(2, long, payload)[1:]).Text("payloadDigest") == "" {
+		t.Error("the payload stayed in a message of more than 45 KiB")
+	}
+}
+
 func TestALateEventTakesItsPlaceInTheHistory(t *testing.T) {
 	f := start(t, setup{})
 	f.emit(invoiceEvent(3, "updated", `{"total": 30.0, "to": {"city": "Huế"}}`))
@@ -174,6 +220,14 @@ func TestAGenericEventNeedsItsHint(t *testing.T) {
 	f.emit(hinted)
 	f.awaitIdle()
 	f.expectMailTo("ann")
+}
+
+func TestWhichEventsNeedAHint(t *testing.T) {
+	f := start(t, setup{})
+	for eventType, more := range map[string]string{"created": "", "UpdateInvoice": "", "delete": "", "issued": `, "requireHint": true`} {
+		f.Put("/v1/types/derived", onEvent(eventType, more))
+		f.Expect(200, "POST /v1/events?dryRun=true", `{"hint": "another", `+invoiceEvent(1, eventType, `{}`)[1:]).Has(t, "mappings.0.reason", "HINT_MISSING")
+	}
 }
 
 func TestATypeHasOnePath(t *testing.T) {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/tidings/tidings/internal/app"
 	"github.com/tidings/tidings/internal/delivery"
+	"github.com/tidings/tidings/internal/inbox"
 	"github.com/tidings/tidings/internal/testkit/apitest"
 )
 
@@ -106,6 +107,70 @@ func TestAMessageNeedsExactlyOneOwnerAndTheEmailGoesAnyway(t *testing.T) {
 	c.Do("send")
 	c.Until("status", "completed").Has(t, "counts.delivered", "1", "counts.skipped", "1")
 	expectTitles(t, f.Login("u-ann", ""), "", "News Hello one")
+}
+
+func TestStaffHaveInboxesOfTheirOwnUnlessTheRolloutIsOff(t *testing.T) {
+	f := startInbox(t, nil)
+	f.Put("/v1/recipients/employee/7", `{"userIds": ["u-staff"]}`)
+	f.Put("/v1/recipients/enterprise-user/7", `{"userIds": ["u-staff"]}`)
+	const body = `{"type": "note", "to": [{"kind": "employee", "id": 7}, {"kind": "enterprise-user", "id": 7}, {"id": "ann"}]}`
+	f.Completed(f.Send(body))
+	sameSet(t, columns(f.Login("u-staff", `, "portal": "staff"`).Items(""), "partitionKey"), "Employee_7", "EnterpriseUser_7")
+	f.stop()
+	f.run(func(_ *app.Backends, o *app.Options) { o.Inbox.StaffRollout.Enabled = false })
+	sameSet(t, outcomes(f.Completed(f.Send(body))), "7 skipped NOT_ELIGIBLE", "7 skipped NOT_ELIGIBLE", "ann delivered")
+}
+
+func TestAnItemHasTheTimeOfItsCauseAndOneStateForAllLogins(t *testing.T) {
+	f := startInbox(t, nil)
+	f.Put("/v1/business-units/default", `{"name": "Sunny"}`)
+	f.Put("/v1/business-units/default/sites/elm", `{"name": "Elm"}`)
+	f.Put("/v1/recipients/account/ann", `{"name": "Ann", "userIds": ["u-ann", "u-spouse"]}`)
+	f.Put("/v1/types/late", `{"name": "N", "category": "c", "channels": {"inApp": {"title": "Earlier", "markdown": "`+strings.Repeat("é", 300)+`"}},
+		"event": {"entityType": "invoice", "eventType": "issued", "to": {"id": "ann"}}}`)
+	f.one(note("ann", "Later"))
+	happened := time.Now().Add(-time.Hour).UTC().Format(time.RFC3339)
+	f.emit(`{"site": "elm", "entityType": "invoice", "entityId": 42, "eventType": "issued", "occurredAt": "` + happened + `"}`)
+	f.awaitIdle()
+	ann := f.Login("u-ann", "")
+	item := ann.Items("")[1]
+	item.Has(t, "title", "Earlier", "createdOn", happened, "messagePreview", strings.Repeat("é", 199)+"…",
+		"labels.businessUnit", "Sunny", "labels.site", "Elm", "labels.recipient", "Ann")
+	ann.Act(200, item, "MarkRead", "")
+	sameSet(t, columns(f.Login("u-spouse", "").Items(""), "title", "status"), "Later Unread", "Earlier Read")
+}
+
+func TestAPageHasTwentyByDefaultAndAHundredAtMost(t *testing.T) {
+	f := startInbox(t, nil)
+	entries := make([]string, 101)
+	for i := range entries {
+		entries[i] = fmt.Sprintf(`{"id": "ann", "source": {"type": "invoice", "id": %d}}`, i)
+	}
+	f.Completed(f.Send(`{"type": "note", "to": [` + strings.Join(entries, ",") + `]}`))
+	ann := f.Login("u-ann", "")
+	if usual, most := len(ann.Items("")), len(ann.Items("take=101")); usual != 20 || most != 100 {
+		t.Errorf("the pages have %d and %d", usual, most)
+	}
+}
+
+// squattedInbox puts other content under each key just before it is ensured.
+type squattedInbox struct{ inbox.Store }
+
+func (s squattedInbox) Ensure(ctx context.Context, messages []*inbox.Message) ([]inbox.Ensured, error) {
+	for _, m := range messages {
+		squatter := *m
+		squatter.Title, squatter.Hash = "Squatter", "another"
+		if _, err := s.Store.Ensure(ctx, []*inbox.Message{&squatter}); err != nil {
+			return nil, err
+		}
+	}
+	return s.Store.Ensure(ctx, messages)
+}
+
+func TestOtherContentUnderAnItemsKeyFailsItsMessageAndStays(t *testing.T) {
+	f := startInbox(t, func(b *app.Backends, _ *app.Options) { b.Inbox = squattedInbox{b.Inbox} })
+	f.one(note("ann", "Ours")).Has(t, "status", "failed", "reason", "VERSION_CONFLICT")
+	expectTitles(t, f.Login("u-ann", ""), "", "Squatter")
 }
 
 // forgetful loses the record of every delivery until it is mended.

@@ -2,6 +2,7 @@ package app_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -10,6 +11,8 @@ import (
 	"time"
 
 	"github.com/tidings/tidings/internal/app"
+	"github.com/tidings/tidings/internal/entity"
+	"github.com/tidings/tidings/internal/input"
 	"github.com/tidings/tidings/internal/key"
 	"github.com/tidings/tidings/internal/notify"
 	"github.com/tidings/tidings/internal/testkit/apitest"
@@ -84,6 +87,17 @@ func TestAReminderGoesOnceAndOnlyWithinItsLateness(t *testing.T) {
 	f.expectMailTo("ann")
 }
 
+func TestAReminderMayBeADayLateByDefaultAndKeepsALog(t *testing.T) {
+	f := start(t, setup{})
+	f.Put("/v1/types/due", dueType(`"offsets": ["0d"]`))
+	f.emit(invoiceEvent(1, "created", open(fromNow(-25*time.Hour))))
+	f.emit(invoiceEvent(2, "updated", open(fromNow(-23*time.Hour))))
+	notification := f.Await(1, "status=sent_to_provider")[0].Text("notification")
+	f.awaitIdle()
+	f.Get(invoice+"/reminders").Has(t, "items.0.reason", "TOO_LATE", "items.1.notification", notification,
+		"items.1.log.0.status", "planned", "items.1.log.1.status", "dispatching", "items.1.log.2.status", "dispatched")
+}
+
 func TestRemindersAfterDowntime(t *testing.T) {
 	f := start(t, setup{})
 	f.Put("/v1/types/due", dueType(`"lateness": "1h"`))
@@ -132,6 +146,26 @@ func TestTheRepairSweepFindsAReminderWithNoRow(t *testing.T) {
 	mended.Store(true)
 	must(f.app.Reminders.Repair().Step(t.Context(), ""))
 	f.awaitReminders("type", "due dispatched")
+}
+
+func TestAReminderThatIsDueChecksItsConditionAgain(t *testing.T) {
+	f, _ := startLosing(t, work.Remind)
+	f.Put("/v1/types/due", dueType(`"offsets": ["-1h"]`))
+	dueOn := fromNow(0)
+	f.emit(invoiceEvent(1, "created", open(dueOn)))
+	id := f.Get(invoice + "/reminders").Text("items.0.id")
+	f.stop()
+
+	// A payment has replaced the snapshot, and has not yet reached the planner.
+	paid := &entity.Snapshot{
+		Key: entity.Key{BusinessUnit: "default", Type: "invoice", ID: "42"}, OccurredAt: time.Now(), Stamp: entity.StampAt(time.Now()),
+		Payload: input.Object{"status": "paid", "dueOn": dueOn},
+	}
+	err := errors.Join(f.backends.Entities.PutSnapshots(t.Context(), []*entity.Snapshot{paid}),
+		f.app.Reminders.Dispatch(t.Context(), []work.Item{{Subject: id}}, func(work.Item, work.Outcome) {}))
+	if r := must(f.backends.Reminders.Get(t.Context(), []string{id}))[id]; err != nil || r.Reason != "CONDITION_FALSE" || r.Notification != "" {
+		t.Errorf("got %+v, %v", r, err)
+	}
 }
 
 func TestTheGuardRecreatesARowAndStopsOnAnotherHash(t *testing.T) {

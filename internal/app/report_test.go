@@ -19,6 +19,7 @@ import (
 	"github.com/xuri/excelize/v2"
 
 	"github.com/tidings/tidings/internal/app"
+	"github.com/tidings/tidings/internal/blob"
 	"github.com/tidings/tidings/internal/input"
 	"github.com/tidings/tidings/internal/report"
 	"github.com/tidings/tidings/internal/schedule"
@@ -120,6 +121,35 @@ func TestAHostThatMisbehavesFailsTheRunWithItsReason(t *testing.T) {
 			f.settled(path).Has(t, "status", "completed", "attempts.3.failure", detail)
 			f.Await(1, "status=sent_to_provider")
 		})
+	}
+}
+
+// rewrite changes a stored run, as a crash might have left it.
+func (f *fixture) rewrite(id string, change func(*report.Run)) {
+	run := must(f.backends.Reports.Run(f.t.Context(), id))
+	change(run)
+	if !must(f.backends.Reports.WriteRun(f.t.Context(), run)) {
+		f.t.Fatal("the run changed meanwhile")
+	}
+}
+
+func TestARunThatIsTakenUpAgainReusesItsFileAndStopsOnAnother(t *testing.T) {
+	f, asked := startReporting(t), atomic.Int64{}
+	first := f.runNow(f.subscribeToHost(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "file ", asked.Add(1)) }, `, "paused": true`), "")
+	id := first.Text("id")
+	run := "/v1/report-runs/" + id
+	f.awaitIdle()
+	f.rewrite(id, func(r *report.Run) { r.Status, r.Notification, r.DueAt = report.Pending, "", r.DueAt.Add(-2*time.Hour) })
+	must(f.app.Reports.Repair().Step(t.Context(), ""))
+	f.awaitIdle()
+	f.Get(run).Has(t, "status", "completed", "notification", first.Text("notification"), "attempts.0.startedAt", first.Text("attempts.0.startedAt"))
+
+	f.rewrite(id, func(r *report.Run) { r.Status = report.Failed })
+	f.overwrite(blob.Blob{Name: "reports/" + id, Content: []byte("another")})
+	f.Expect(202, "POST "+run+"/retry", "")
+	f.settled(run).Has(t, "status", "failed", "reason", "VERSION_CONFLICT")
+	if f.expectMailTo("ann"); asked.Load() != 1 {
+		t.Errorf("the host was asked %d times", asked.Load())
 	}
 }
 

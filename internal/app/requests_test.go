@@ -1,8 +1,12 @@
 package app_test
 
 import (
+	"net/http"
+	"net/http/httptest"
 	"strings"
 	"testing"
+
+	"github.com/tidings/tidings/internal/api"
 )
 
 func TestBadInputNamesTheFieldAndChangesNothing(t *testing.T) {
@@ -86,4 +90,23 @@ func TestLinksCannotMultiplyARequestWithoutLimit(t *testing.T) {
 	const entry = `{"kind": "attendee", "id": "kid", "via": "links"}`
 	id := f.Send(`{"type": "notice", "to": [` + strings.Repeat(entry+",", 2000) + entry + `]}`)
 	f.awaitStatus(id, "skipped").Has(t, "reason", "AUDIENCE_TOO_LARGE")
+}
+
+func TestAPutReplacesEveryField(t *testing.T) {
+	f := start(t, setup{})
+	for _, path := range []string{"/v1/business-units/north", "/v1/business-units/north/sites/elm", "/v1/recipients/account/ann"} {
+		f.Put(path, `{"name": "Before"}`).Has(t, "name", "Before")
+		if f.Put(path, `{}`); strings.Contains(f.Get(path).Body, "Before") {
+			t.Error(path, "kept its name")
+		}
+	}
+}
+
+func TestAnErrorIsAProblemDocument(t *testing.T) {
+	f, answer := start(t, setup{}), httptest.NewRecorder()
+	api.New(f.app.Services).ServeHTTP(answer, httptest.NewRequest(http.MethodGet, "/v1/messages", nil))
+	if got := answer.Header().Get("Content-Type"); got != "application/problem+json" {
+		t.Error(got)
+	}
+	f.Expect(404, "GET /v1/nothing", "").Has(t, "status", "404", "title", "Not Found", "code", "NOT_FOUND")
 }

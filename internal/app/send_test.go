@@ -30,6 +30,11 @@ func TestMailArrivesAndItsTraceShowsWhatWasSent(t *testing.T) {
 	for _, query := range []string{"source=invoice:42", "recipient=account:ann", "address=ANN@example.COM", "type=notice&channel=email&provider=mail"} {
 		sameSet(t, outcomes(f.Messages(query)), "ann sent_to_provider")
 	}
+	created := message.Text("createdAt")
+	sameSet(t, outcomes(f.Messages("from="+created)), "ann sent_to_provider")
+	for _, query := range []string{"to=" + created, "from=2099-01-01T00:00:00Z", "provider=other", "channel=sms", "type=other", "address=bob@example.com"} {
+		sameSet(t, outcomes(f.Messages(query)))
+	}
 }
 
 func TestAnIdempotencyKeyMakesOneNotification(t *testing.T) {
@@ -77,6 +82,63 @@ func TestEveryoneIsReachedOnceAndEverySkipHasItsReason(t *testing.T) {
 		"mute skipped NO_ADDRESS", "gone skipped RECIPIENT_INACTIVE", "nobody skipped RECIPIENT_NOT_FOUND",
 		"alone skipped NO_LINKS", "typo skipped INVALID_ADDRESS")
 	f.expectMailTo("ann", "bob", "boss", "guest", "Office")
+}
+
+func TestEachContactGetsACopyOnlyWhereItsOwnIsOn(t *testing.T) {
+	f := start(t, setup{})
+	f.Put("/v1/business-units/default", `{"contactEmail": "unit@example.com"}`)
+	f.Put("/v1/business-units/default/sites/east", `{"contactEmail": "site@example.com"}`)
+	for _, site := range []bool{true, false} {
+		f.Expect(200, "PATCH /v1/business-units/default/settings", fmt.Sprintf(`{"changes": {"type": "notice", "copySiteContact": %t, "copyBusinessUnitContact": %t}}`, site, !site))
+		sameSet(t, columns(f.Completed(f.Send(`{"type": "notice", "site": "east"}`)), "address"), map[bool]string{true: "site", false: "unit"}[site]+"@example.com")
+	}
+}
+
+func TestAPersonGetsOneMessageForEachSourceAndIsTheSourceOfLastResort(t *testing.T) {
+	f := start(t, setup{})
+	about := func(invoice int) string {
+		return fmt.Sprintf(`{"id": "ann", "source": {"type": "invoice", "id": %d}}, `, invoice)
+	}
+	messages := f.Completed(f.Send(`{"type": "notice", "to": [` + about(1) + about(2) + about(1) + `{"id": "bob"}]}`))
+	sameSet(t, columns(messages, "recipient.id", "source.type", "source.id"), "ann invoice 1", "ann invoice 2", "bob account bob")
+}
+
+func TestTemplatesSeeTheirOwnNamesBeforeTheDatas(t *testing.T) {
+	f := start(t, setup{})
+	f.Put("/v1/business-units/default", `{"name": "Sunny"}`)
+	f.Put("/v1/business-units/default/sites/east", `{"name": "East"}`)
+	f.Put("/v1/recipients/account/ann", `{"email": "ann@example.com", "attributes": {"room": "Otters"}}`)
+	f.Put("/v1/types/notice", `{"name": "N", "category": "c", "channels": {"email": {"text": "{{ unsubscribeUrl }}", "subject":
+		"{{ recipient.attributes.room }} {{ businessUnit.name }} {{ site.name }} {{ source.id }} {{ entity | default: '-' }} {{ reminder | default: '-' }} {{ data.site }} {{ own }}"}}}`)
+	f.one(`{"type": "notice", "site": "east", "source": {"type": "invoice", "id": 42}, "to": {"id": "ann"},
+		"data": {"own": "o", "recipient": "x", "businessUnit": "x", "site": "s", "source": "x", "entity": "x", "reminder": "x", "unsubscribeUrl": "x", "data": "x"}}`)
+	if mail := f.mailTo("ann"); mail.Subject != "Otters Sunny East 42 - - s o" || !strings.HasPrefix(mail.Text, f.URL) {
+		t.Errorf("got %q and %q", mail.Subject, mail.Text)
+	}
+}
+
+func TestAPlanFreezesTheSnapshotOfEachSource(t *testing.T) {
+	f := start(t, setup{})
+	f.Put("/v1/types/notice", `{"name": "N", "category": "c", "channels": {"email": {"subject": "{{ entity.total }}", "text": "t"}}}`)
+	f.emit(invoiceEvent(1, "issued", `{"total": 10}`))
+	f.emit(strings.Replace(invoiceEvent(2, "issued", `{"total": 20}`), "42", "43", 1))
+	lift := f.hold()
+	id := f.Send(`{"type": "notice", "source": {"type": "invoice", "id": 42},
+		"to": [{"id": "ann"}, {"id": "bob", "source": {"type": "invoice", "id": 43}}, {"id": "cat", "source": {"type": "invoice", "id": 44}}]}`)
+	f.Await(3, "reason=HELD")
+	f.emit(invoiceEvent(3, "updated", `{"total": 30}`))
+	lift()
+	sameSet(t, outcomes(f.Completed(id)), "ann sent_to_provider", "bob sent_to_provider", "cat failed MISSING_VALUE")
+	sameSet(t, []string{"ann " + f.mailTo("ann").Subject, "bob " + f.mailTo("bob").Subject}, "ann 10", "bob 20")
+}
+
+func TestATypeThatBecomesSensitiveLosesItsSubscribersAndCopies(t *testing.T) {
+	f := start(t, setup{})
+	f.Put("/v1/business-units/default", `{"contactEmail": "unit@example.com"}`)
+	f.Expect(200, "PATCH /v1/business-units/default/settings", `{"changes": {"type": "notice", "subscribers": {"id": "bob"}, "copyBusinessUnitContact": true}}`)
+	f.Put("/v1/types/notice", typeWith(`"sensitive": true`))
+	f.Get("/v1/business-units/default/settings").Has(t, "items.0.types.0.subscribers", "[]", "items.0.types.0.copyBusinessUnitContact", "false")
+	sameSet(t, outcomes(f.Completed(f.Send(notice("ann")))), "ann sent_to_provider")
 }
 
 func TestAnEntryKeepsItsDataAndAttachmentsToItself(t *testing.T) {

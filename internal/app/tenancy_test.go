@@ -1,8 +1,11 @@
 package app_test
 
 import (
+	"fmt"
 	"strings"
 	"testing"
+
+	"github.com/tidings/tidings/internal/key"
 )
 
 func TestTwoBusinessUnitsWithTheSameIDsNeverMeet(t *testing.T) {
@@ -107,4 +110,13 @@ func TestASearchDoesNotTellOfAnotherUnitsSite(t *testing.T) {
 	f.Put("/v1/recipients/account/both", `{"businessUnits": ["north", "south"], "sites": ["secret"]}`)
 	north.Get("/v1/recipients?site=secret").Has(t, "items.0.id", "both")
 	south.Get("/v1/recipients?site=secret").Has(t, "items", "[]")
+}
+
+func TestAKeyIsStoredOnlyAsItsHash(t *testing.T) {
+	f := start(t, setup{})
+	secret := f.unit("north").Key
+	stored := fmt.Sprintf("%+v", must(f.backends.DB.Keys().KeyByHash(t.Context(), key.Digest([]byte(secret)))))
+	if kept := stored + f.Get("/v1/keys").Body; !strings.Contains(stored, "north") || strings.Contains(kept, secret) {
+		t.Errorf("got %s", kept)
+	}
 }

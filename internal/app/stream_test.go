@@ -1,0 +1,60 @@
+package app_test
+
+import (
+	"context"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/tidings/tidings/internal/access"
+	"github.com/tidings/tidings/internal/api"
+	"github.com/tidings/tidings/internal/directory"
+	"github.com/tidings/tidings/internal/face"
+	"github.com/tidings/tidings/internal/inbox"
+	"github.com/tidings/tidings/internal/input"
+	"github.com/tidings/tidings/internal/realtime"
+	"github.com/tidings/tidings/internal/secret"
+	"github.com/tidings/tidings/internal/testkit/apitest"
+)
+
+func TestAStreamGoesOnFromItsLastEvent(t *testing.T) {
+	f := startInbox(t, nil)
+	ann := f.Login("u-ann", "")
+	dropped := ann.Listen("")
+	f.one(note("ann", "Seen"))
+	dropped.Hears("inbox.changed")
+	dropped.Close()
+	missed := f.one(note("ann", "Missed"))
+	resumed := ann.Listen(dropped.LastID)
+	later := f.one(note("ann", "Later"))
+	for _, m := range []apitest.Answer{missed, later} {
+		if e := resumed.Next(); !strings.Contains(e.Data, m.Text("providerMessageId")) {
+			t.Fatalf("got %+v, want the event of %s", e, m.Body)
+		}
+	}
+	ann.Listen("from another process").Hears("inbox.sync-required")
+}
+
+// nobody is a directory with no people, which needs no database and so stalls no fake clock.
+type nobody struct{ directory.Store }
+
+func (nobody) ByLogin(context.Context, string) ([]*directory.Recipient, error) { return nil, nil }
+
+func TestAQuietStreamHasHeartbeatsUntilItsTokenExpires(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		services := face.Services{
+			Inbox:   &inbox.Service{People: nobody{}, Hub: realtime.NewHub(realtime.Retention{MaxEntries: 1}), Revision: func() int64 { return 0 }},
+			Tokens:  &inbox.Tokens{Secrets: secret.Fixed([]byte("shared"))},
+			Refresh: func(context.Context) error { return nil },
+		}
+		token := must(services.Tokens.Mint(t.Context(), access.Installation, inbox.TokenRequest{UserID: "u", TTL: input.Duration(10 * time.Minute)}))
+		answer := httptest.NewRecorder()
+		api.New(services).ServeHTTP(answer, httptest.NewRequest(http.MethodGet, inboxPath+"/Stream?access_token="+token.Token, nil))
+		if beats := strings.Count(answer.Body.String(), ": heartbeat"); beats < 40 || beats > 41 || !time.Now().Equal(token.ExpiresAt) {
+			t.Errorf("%d heartbeats until %s: %.200s", beats, time.Now(), answer.Body)
+		}
+	})
+}
