@@ -172,15 +172,19 @@ func TestWhoeverLeftOrWasCancelledMeanwhileGetsNothing(t *testing.T) {
 	f.expectMailTo("dan")
 }
 
-func TestWhoeverMovedToAnotherUnitMeanwhileGetsNothing(t *testing.T) {
-	f := start(t, setup{})
-	f.unit("north")
-	lift := f.hold()
-	id := f.Send(notice("ann"))
-	f.Await(1, "reason=HELD")
-	f.Put("/v1/recipients/account/ann", `{"email": "ann@example.com", "businessUnits": ["north"]}`)
-	lift()
-	sameSet(t, outcomes(f.Completed(id)), "ann skipped RECIPIENT_NOT_FOUND")
+func TestWhoeverLeavesWhileNextInLineGetsNothing(t *testing.T) {
+	for change, reason := range map[string]string{`"active": false`: "RECIPIENT_INACTIVE", `"businessUnits": ["north"]`: "RECIPIENT_NOT_FOUND"} {
+		t.Run(reason, func(t *testing.T) {
+			options, arrived, proceed := stalling()
+			f := start(t, setup{smtp: options, adjust: oneAtATime})
+			f.unit("north")
+			id := f.Send(notice("ann", "bob"))
+			<-arrived
+			f.Put("/v1/recipients/account/bob", `{"email": "bob@example.com", `+change+`}`)
+			close(proceed)
+			sameSet(t, outcomes(f.Completed(id)), "ann sent_to_provider", "bob skipped "+reason)
+		})
+	}
 }
 
 func TestACleanStopFinishesTheCallUnderWayAndLeavesTheRest(t *testing.T) {

@@ -222,6 +222,16 @@ func TestAGenericEventNeedsItsHint(t *testing.T) {
 	f.expectMailTo("ann")
 }
 
+func TestAMappingSeesTheSnapshotThatItsEventLeft(t *testing.T) {
+	f := start(t, setup{})
+	f.Put("/v1/types/viewed", typeWith(`"event": {"entityType": "invoice", "eventType": "viewed", "when": "entity.total > 10", "to": {"id": "{{ entity.payer }}"}}`))
+	f.emit(invoiceEvent(1, "issued", `{"total": 5, "payer": "cat"}`))
+	f.emit(invoiceEvent(2, "viewed", `{"total": 20, "payer": "ann"}`))
+	f.emit(invoiceEvent(3, "viewed", `null`))
+	f.awaitIdle()
+	f.expectMailTo("ann", "ann")
+}
+
 func TestWhichEventsNeedAHint(t *testing.T) {
 	f := start(t, setup{})
 	for eventType, more := range map[string]string{"created": "", "UpdateInvoice": "", "delete": "", "issued": `, "requireHint": true`} {

@@ -109,6 +109,21 @@ func TestAMessageNeedsExactlyOneOwnerAndTheEmailGoesAnyway(t *testing.T) {
 	expectTitles(t, f.Login("u-ann", ""), "", "News Hello one")
 }
 
+func TestOnlyAnActiveOwnerOfTheSameUnitCounts(t *testing.T) {
+	f := startInbox(t, nil)
+	north := f.unit("north")
+	f.Put("/v1/recipients/account/bob", `{"userIds": ["u-bob"], "active": false}`)
+	f.Put("/v1/recipients/account/cat", `{"userIds": ["u-cat"], "businessUnits": ["north"]}`)
+	f.Put("/v1/recipients/attendee/kid", `{"links": [{"id": "ann"}, {"id": "bob"}, {"id": "cat"}]}`)
+	f.one(`{"type": "note", "to": {"kind": "attendee", "id": "kid"}}`).Has(t, "address", "Account_ann")
+
+	f.one(in("north", note("cat", "North's")))
+	confined := north.Login("u-cat", "")
+	expectTitles(t, confined, "", "North's")
+	f.Put("/v1/recipients/account/cat", `{"userIds": ["u-cat"]}`)
+	expectTitles(t, confined, "", "")
+}
+
 func TestStaffHaveInboxesOfTheirOwnUnlessTheRolloutIsOff(t *testing.T) {
 	f := startInbox(t, nil)
 	f.Put("/v1/recipients/employee/7", `{"userIds": ["u-staff"]}`)

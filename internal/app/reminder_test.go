@@ -15,6 +15,7 @@ import (
 	"github.com/tidings/tidings/internal/input"
 	"github.com/tidings/tidings/internal/key"
 	"github.com/tidings/tidings/internal/notify"
+	"github.com/tidings/tidings/internal/reminder"
 	"github.com/tidings/tidings/internal/testkit/apitest"
 	"github.com/tidings/tidings/internal/work"
 )
@@ -166,6 +167,31 @@ func TestAReminderThatIsDueChecksItsConditionAgain(t *testing.T) {
 	if r := must(f.backends.Reminders.Get(t.Context(), []string{id}))[id]; err != nil || r.Reason != "CONDITION_FALSE" || r.Notification != "" {
 		t.Errorf("got %+v, %v", r, err)
 	}
+}
+
+// outrun has a rival write each reminder just after it was read.
+type outrun struct{ reminder.Store }
+
+func (s outrun) Get(ctx context.Context, ids []string) (map[string]*reminder.Reminder, error) {
+	read, err := s.Store.Get(ctx, ids)
+	for _, r := range read {
+		must(s.Write(ctx, []*reminder.Reminder{new(*r)}))
+	}
+	return read, err
+}
+
+func TestAWorkerThatLosesItsClaimOnAReminderMakesNothing(t *testing.T) {
+	f, _ := startLosing(t, work.Remind)
+	f.Put("/v1/types/due", dueType(`"offsets": ["-1h"]`))
+	f.emit(invoiceEvent(1, "created", open(fromNow(0))))
+	id := f.Get(invoice + "/reminders").Text("items.0.id")
+	loser := *f.app.Reminders
+	loser.Reminders = outrun{loser.Reminders}
+	err := loser.Dispatch(t.Context(), []work.Item{{Subject: id}}, func(work.Item, work.Outcome) { t.Error("the row was given up") })
+	if err != nil {
+		t.Fatal(err)
+	}
+	f.Expect(404, "GET /v1/notifications/"+key.Derive("reminder", id), "")
 }
 
 func TestTheGuardRecreatesARowAndStopsOnAnotherHash(t *testing.T) {

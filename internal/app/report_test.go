@@ -197,6 +197,13 @@ func TestAnEditMakesTheRunThatWasDueAsItThenStood(t *testing.T) {
 	f.Expect(422, "PUT "+subscription, strings.Replace(edited, "COUNT=2", "COUNT=3", 1)).Has(t, "field", "schedule.rrule")
 }
 
+func TestARunThatIsMoreThanADayLateIsSkippedByDefault(t *testing.T) {
+	f, due := start(t, setup{}), time.Now().UTC().Add(-25*time.Hour)
+	subscription := "/v1/report-subscriptions/" + f.subscribedSince(due.Add(-time.Minute), "FREQ=DAILY;COUNT=1", due, 0).ID
+	f.Put(subscription, f.Get(subscription).Body)
+	sameSet(t, columns(f.Get("/v1/report-runs").List("items"), "status", "reason"), "skipped TOO_LATE")
+}
+
 func TestAfterDowntimeOnlyTheLatestRunIsMade(t *testing.T) {
 	f := start(t, setup{})
 	last := time.Now().UTC().Add(-10 * time.Minute).Truncate(time.Minute)

@@ -182,12 +182,16 @@ func TestNothingToDoIsASkipAndNoError(t *testing.T) {
 	f.Expect(202, "POST /v1/notifications", notice("ann")).Has(t, "status", "skipped", "reason", "TYPE_DISABLED")
 }
 
-func TestSendAtWaitsAndThenUsesTheDirectoryOfThatTime(t *testing.T) {
+func TestSendAtWaitsAndThenUsesTheDirectoryAndSettingsOfThatTime(t *testing.T) {
 	f := start(t, setup{})
+	f.Put("/v1/types/other", noticeType)
 	at := time.Now().Add(2 * time.Second).Truncate(time.Millisecond)
 	accepted := f.Expect(202, "POST /v1/notifications", fmt.Sprintf(`{"type": "notice", "to": {"id": "ann"}, "sendAt": %q}`, at.Format(time.RFC3339Nano)))
 	accepted.Has(t, "status", "scheduled")
 	f.Put("/v1/recipients/account/ann", `{"email": "moved@example.com"}`)
+	switchedOff := f.Send(fmt.Sprintf(`{"type": "other", "to": {"id": "bob"}, "sendAt": %q}`, at.Format(time.RFC3339Nano)))
+	f.Expect(200, "PATCH /v1/business-units/default/settings", `{"changes": {"type": "other", "enabled": false}}`)
+	f.awaitStatus(switchedOff, "skipped").Has(t, "reason", "TYPE_DISABLED")
 	created, _ := time.Parse(time.RFC3339, f.Completed(accepted.Text("id"))[0].Text("createdAt"))
 	if created.Before(at) {
 		t.Errorf("made at %s, before %s", created, at)
