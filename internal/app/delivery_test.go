@@ -172,6 +172,21 @@ func TestWhoeverLeftOrWasCancelledMeanwhileGetsNothing(t *testing.T) {
 	f.expectMailTo("dan")
 }
 
+func TestWhoeverLeavesWhileNextInLineGetsNothing(t *testing.T) {
+	for change, reason := range map[string]string{`"active": false`: "RECIPIENT_INACTIVE", `"businessUnits": ["north"]`: "RECIPIENT_NOT_FOUND"} {
+		t.Run(reason, func(t *testing.T) {
+			options, arrived, proceed := stalling()
+			f := start(t, setup{smtp: options, adjust: oneAtATime})
+			f.unit("north")
+			id := f.Send(notice("ann", "bob"))
+			<-arrived
+			f.Put("/v1/recipients/account/bob", `{"email": "bob@example.com", `+change+`}`)
+			close(proceed)
+			sameSet(t, outcomes(f.Completed(id)), "ann sent_to_provider", "bob skipped "+reason)
+		})
+	}
+}
+
 func TestACleanStopFinishesTheCallUnderWayAndLeavesTheRest(t *testing.T) {
 	options, arrived, proceed := stalling()
 	f := start(t, setup{smtp: options, adjust: oneAtATime})

@@ -2,6 +2,7 @@ package app_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -10,8 +11,11 @@ import (
 	"time"
 
 	"github.com/tidings/tidings/internal/app"
+	"github.com/tidings/tidings/internal/entity"
+	"github.com/tidings/tidings/internal/input"
 	"github.com/tidings/tidings/internal/key"
 	"github.com/tidings/tidings/internal/notify"
+	"github.com/tidings/tidings/internal/reminder"
 	"github.com/tidings/tidings/internal/testkit/apitest"
 	"github.com/tidings/tidings/internal/work"
 )
@@ -84,6 +88,17 @@ func TestAReminderGoesOnceAndOnlyWithinItsLateness(t *testing.T) {
 	f.expectMailTo("ann")
 }
 
+func TestAReminderMayBeADayLateByDefaultAndKeepsALog(t *testing.T) {
+	f := start(t, setup{})
+	f.Put("/v1/types/due", dueType(`"offsets": ["0d"]`))
+	f.emit(invoiceEvent(1, "created", open(fromNow(-25*time.Hour))))
+	f.emit(invoiceEvent(2, "updated", open(fromNow(-23*time.Hour))))
+	notification := f.Await(1, "status=sent_to_provider")[0].Text("notification")
+	f.awaitIdle()
+	f.Get(invoice+"/reminders").Has(t, "items.0.reason", "TOO_LATE", "items.1.notification", notification,
+		"items.1.log.0.status", "planned", "items.1.log.1.status", "dispatching", "items.1.log.2.status", "dispatched")
+}
+
 func TestRemindersAfterDowntime(t *testing.T) {
 	f := start(t, setup{})
 	f.Put("/v1/types/due", dueType(`"lateness": "1h"`))
@@ -134,6 +149,51 @@ func TestTheRepairSweepFindsAReminderWithNoRow(t *testing.T) {
 	f.awaitReminders("type", "due dispatched")
 }
 
+func TestAReminderThatIsDueChecksItsConditionAgain(t *testing.T) {
+	f, _ := startLosing(t, work.Remind)
+	f.Put("/v1/types/due", dueType(`"offsets": ["-1h"]`))
+	dueOn := fromNow(0)
+	f.emit(invoiceEvent(1, "created", open(dueOn)))
+	id := f.Get(invoice + "/reminders").Text("items.0.id")
+	f.stop()
+
+	// A payment has replaced the snapshot, and has not yet reached the planner.
+	paid := &entity.Snapshot{
+		Key: entity.Key{BusinessUnit: "default", Type: "invoice", ID: "42"}, OccurredAt: time.Now(), Stamp: entity.StampAt(time.Now()),
+		Payload: input.Object{"status": "paid", "dueOn": dueOn},
+	}
+	err := errors.Join(f.backends.Entities.PutSnapshots(t.Context(), []*entity.Snapshot{paid}),
+		f.app.Reminders.Dispatch(t.Context(), []work.Item{{Subject: id}}, func(work.Item, work.Outcome) {}))
+	if r := must(f.backends.Reminders.Get(t.Context(), []string{id}))[id]; err != nil || r.Reason != "CONDITION_FALSE" || r.Notification != "" {
+		t.Errorf("got %+v, %v", r, err)
+	}
+}
+
+// outrun has a rival write each reminder just after it was read.
+type outrun struct{ reminder.Store }
+
+func (s outrun) Get(ctx context.Context, ids []string) (map[string]*reminder.Reminder, error) {
+	read, err := s.Store.Get(ctx, ids)
+	for _, r := range read {
+		must(s.Write(ctx, []*reminder.Reminder{new(*r)}))
+	}
+	return read, err
+}
+
+func TestAWorkerThatLosesItsClaimOnAReminderMakesNothing(t *testing.T) {
+	f, _ := startLosing(t, work.Remind)
+	f.Put("/v1/types/due", dueType(`"offsets": ["-1h"]`))
+	f.emit(invoiceEvent(1, "created", open(fromNow(0))))
+	id := f.Get(invoice + "/reminders").Text("items.0.id")
+	loser := *f.app.Reminders
+	loser.Reminders = outrun{loser.Reminders}
+	err := loser.Dispatch(t.Context(), []work.Item{{Subject: id}}, func(work.Item, work.Outcome) { t.Error("the row was given up") })
+	if err != nil {
+		t.Fatal(err)
+	}
+	f.Expect(404, "GET /v1/notifications/"+key.Derive("reminder", id), "")
+}
+
 func TestTheGuardRecreatesARowAndStopsOnAnotherHash(t *testing.T) {
 	f, mended := startLosing(t, work.Schedule)
 	f.Put("/v1/types/due", dueType(`"offsets": ["0d"]`))
@@ -167,4 +227,10 @@ func TestMendingARuleSendsWhatFailedOnIt(t *testing.T) {
 	f.Get(invoice+"/reminders").Has(t, "items.0.detail", "to[0].id: typo has no value; supply it, or make it optional with `default` or `if`")
 	f.Put("/v1/types/due", rule)
 	f.awaitReminders("type", "due dispatched")
+}
+
+func TestOnlyAMappingsConditionCanNameTheEvent(t *testing.T) {
+	f := start(t, setup{})
+	f.Put("/v1/types/issued", onEvent("issued", `, "when": "event.site == 'open'"`))
+	f.Expect(422, "PUT /v1/types/due", strings.Replace(dueType(`"at": "09:00"`), "payload.status", "event.site", 1)).Has(t, "field", "reminder.while")
 }
