@@ -56,7 +56,7 @@ type Schedule struct {
 	TimeZone string `json:"timeZone,omitempty"`
 }
 
-// ReportSubscription is a report on a schedule. The server sets ID, Edition and NextRunAt.
+// ReportSubscription is a report on a schedule. The server sets ID, Edition, UpdatedAt and NextRunAt.
 type ReportSubscription struct {
 	ID string `json:"id,omitempty"`
 	ReportContents
@@ -66,6 +66,7 @@ type ReportSubscription struct {
 	Lateness  Duration  `json:"lateness,omitempty"`
 	Paused    bool      `json:"paused,omitempty"`
 	Edition   string    `json:"edition,omitempty"`
+	UpdatedAt time.Time `json:"updatedAt,omitzero"`
 	NextRunAt time.Time `json:"nextRunAt,omitzero"`
 }
 

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/tidings/tidings/internal/clock"
 	"github.com/tidings/tidings/internal/key"
 	"github.com/tidings/tidings/internal/page"
 	"github.com/tidings/tidings/internal/problem"
@@ -93,7 +94,7 @@ func (k *Keys) Issue(ctx context.Context, who Principal, request KeyRequest) (Is
 	secret := "tdk_" + strings.ToLower(rand.Text())
 	issued := IssuedKey{Secret: secret, Key: Key{
 		ID: key.New(), Name: request.Name, BusinessUnit: unit,
-		CreatedAt: time.Now().UTC().Truncate(time.Millisecond), Hash: key.Digest([]byte(secret)),
+		CreatedAt: clock.Now(), Hash: key.Digest([]byte(secret)),
 	}}
 	return issued, k.store.AddKey(ctx, issued.Key)
 }

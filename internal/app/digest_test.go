@@ -11,7 +11,7 @@ import (
 
 	"github.com/tidings/tidings/internal/allowance"
 	"github.com/tidings/tidings/internal/app"
-	"github.com/tidings/tidings/internal/delivery"
+	"github.com/tidings/tidings/internal/clock"
 	"github.com/tidings/tidings/internal/digest"
 	"github.com/tidings/tidings/internal/testkit/apitest"
 )
@@ -190,7 +190,7 @@ type hastyDigests struct{ digest.Store }
 
 func (s hastyDigests) Join(ctx context.Context, entries []digest.Entry) ([]digest.Digest, error) {
 	for i := range entries {
-		entries[i].Opens.DueAt = delivery.Now().Add(50 * time.Millisecond)
+		entries[i].Opens.DueAt = clock.Now().Add(50 * time.Millisecond)
 	}
 	return s.Store.Join(ctx, entries)
 }

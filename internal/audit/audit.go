@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/tidings/tidings/internal/access"
+	"github.com/tidings/tidings/internal/clock"
 	"github.com/tidings/tidings/internal/key"
 	"github.com/tidings/tidings/internal/page"
 	"github.com/tidings/tidings/internal/problem"
@@ -38,7 +39,7 @@ type Log struct {
 // Record notes a change that has been made. Since that cannot be undone, an entry that cannot be stored goes to the server's log.
 func (l *Log) Record(ctx context.Context, who access.Principal, unit, action, subject string) {
 	e := Entry{
-		ID: key.New(), At: time.Now().UTC().Truncate(time.Millisecond), Actor: who.Actor(),
+		ID: key.New(), At: clock.Now(), Actor: who.Actor(),
 		BusinessUnit: unit, Action: action, Subject: problem.Excerpt(subject, 1000),
 	}
 	if err := l.Store.Add(context.WithoutCancel(ctx), e); err != nil {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/tidings/tidings/internal/access"
 	"github.com/tidings/tidings/internal/catalog"
+	"github.com/tidings/tidings/internal/clock"
 	"github.com/tidings/tidings/internal/delivery"
 	"github.com/tidings/tidings/internal/problem"
 	"github.com/tidings/tidings/internal/tracing"
@@ -30,7 +31,7 @@ func (s *Service) Send(ctx context.Context, who access.Principal, id string, tim
 			c.SendAt = timing.SendAt
 		}
 		if wasDraft || !c.SendAt.Equal(before) {
-			c.DueAt = slices.MaxFunc([]time.Time{c.SendAt, delivery.Now()}, time.Time.Compare)
+			c.DueAt = slices.MaxFunc([]time.Time{c.SendAt, clock.Now()}, time.Time.Compare)
 		}
 	})
 }
@@ -73,7 +74,7 @@ func (s *Service) Cancel(ctx context.Context, who access.Principal, id string) (
 	from := []Status{StatusDraft, StatusScheduled, StatusSending, StatusPaused, StatusCancelling, StatusCancelled}
 	return s.act(ctx, who, id, "cancelled", from, nil, func(c *Campaign) {
 		if c.State = Cancelled; !c.hasBegun() && !c.isPlanned() {
-			c.PlannedAt = delivery.Now()
+			c.PlannedAt = clock.Now()
 		}
 	})
 }

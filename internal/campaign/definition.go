@@ -7,6 +7,7 @@ import (
 
 	"github.com/tidings/tidings/internal/access"
 	"github.com/tidings/tidings/internal/catalog"
+	"github.com/tidings/tidings/internal/clock"
 	"github.com/tidings/tidings/internal/content"
 	"github.com/tidings/tidings/internal/delivery"
 	"github.com/tidings/tidings/internal/directory"
@@ -23,7 +24,7 @@ type Definition struct {
 	Attachments []notify.Upload `json:"attachments,omitempty" maxItems:"100"`
 }
 
-func newDraft(id string) *Campaign { return &Campaign{ID: id, State: Draft, CreatedAt: delivery.Now()} }
+func newDraft(id string) *Campaign { return &Campaign{ID: id, State: Draft, CreatedAt: clock.Now()} }
 
 // Create stores a draft.
 func (s *Service) Create(ctx context.Context, who access.Principal, d *Definition) (*Detail, error) {

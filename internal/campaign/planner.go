@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/tidings/tidings/internal/clock"
 	"github.com/tidings/tidings/internal/content"
 	"github.com/tidings/tidings/internal/delivery"
 	"github.com/tidings/tidings/internal/notify"
@@ -36,7 +37,7 @@ func (s *Service) carryOut(ctx context.Context, id string) (work.Outcome, error)
 	defer s.planning.Delete(id)
 	c, err := s.Campaigns.Change(ctx, id, func(c *Campaign) error {
 		if c.State == Started && !c.hasBegun() && !c.SendAt.After(time.Now()) {
-			c.BegunAt = delivery.Now()
+			c.BegunAt = clock.Now()
 		}
 		return nil
 	})
@@ -71,7 +72,7 @@ func (s *Service) plan(ctx context.Context, c *Campaign) error {
 		return s.noteFault(ctx, c.ID, Paused, code, err.Error())
 	}
 	_, err = s.Campaigns.Change(ctx, c.ID, func(c *Campaign) error {
-		c.PlannedAt = cmp.Or(c.PlannedAt, delivery.Now())
+		c.PlannedAt = cmp.Or(c.PlannedAt, clock.Now())
 		return nil
 	})
 	return err
@@ -159,7 +160,7 @@ func (s *Service) noteFault(ctx context.Context, id string, next State, code, re
 		return err
 	}
 	_, err = s.Content.Payload(ctx, id, c.Texts)
-	fault := &Fault{Section{Status: SectionFailed, Code: code, Reason: reason, At: delivery.Now()}, delivery.ReasonOf(err) != ""}
+	fault := &Fault{Section{Status: SectionFailed, Code: code, Reason: reason, At: clock.Now()}, delivery.ReasonOf(err) != ""}
 	_, err = s.Campaigns.Change(ctx, id, func(c *Campaign) error {
 		if c.Fault = fault; c.State == Started {
 			c.State = next

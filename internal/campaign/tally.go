@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/tidings/tidings/internal/clock"
 	"github.com/tidings/tidings/internal/content"
 	"github.com/tidings/tidings/internal/delivery"
 )
@@ -54,7 +55,7 @@ func (s *Service) recount(ctx context.Context, chunk string, writeOff bool) erro
 			t.Pending -= t.unmade()
 		}
 		if t.Pending != before.Pending || t.At.IsZero() {
-			t.At = delivery.Now()
+			t.At = clock.Now()
 		}
 		if written, err := s.Campaigns.ReplaceTally(ctx, id, t); written || err != nil {
 			return err

@@ -158,23 +158,15 @@ func (c *Catalog) Types(ctx context.Context, who access.Principal, unit string) 
 }
 
 func (c *Catalog) allTypes(ctx context.Context) ([]*Current, error) {
-	var types []*Current
-	for p := (page.Request{}); ; {
-		listed, err := c.store.Current(ctx, KindType, "", p)
-		if err != nil {
-			return nil, err
-		}
-		for _, entry := range listed.Items {
-			t, err := c.decodeType(&entry)
-			if err != nil {
-				return nil, err
-			}
-			types = append(types, t)
-		}
-		if p.Cursor = listed.NextCursor; p.Cursor == "" {
-			return types, nil
-		}
+	entries, err := page.Collect(func(p page.Request) (page.Of[Entry], error) { return c.store.Current(ctx, KindType, "", p) })
+	types := make([]*Current, len(entries))
+	for i := 0; i < len(entries) && err == nil; i++ {
+		types[i], err = c.decodeType(&entries[i])
 	}
+	if err != nil {
+		return nil, err
+	}
+	return types, nil
 }
 
 func (change Change) targets(types []*Current) ([]*Current, error) {

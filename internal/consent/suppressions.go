@@ -8,6 +8,7 @@ import (
 
 	"github.com/tidings/tidings/internal/access"
 	"github.com/tidings/tidings/internal/address"
+	"github.com/tidings/tidings/internal/clock"
 	"github.com/tidings/tidings/internal/directory"
 	"github.com/tidings/tidings/internal/key"
 	"github.com/tidings/tidings/internal/page"
@@ -53,7 +54,7 @@ func NewSuppression(e Entry, message string) Suppression {
 	}
 	return Suppression{
 		ID: key.Derive(e.BusinessUnit, e.Address, string(e.Reason), scope), Entry: e,
-		Message: message, CreatedAt: time.Now().UTC().Truncate(time.Millisecond),
+		Message: message, CreatedAt: clock.Now(),
 	}
 }
 

@@ -12,8 +12,8 @@ import (
 
 	"github.com/tidings/tidings/internal/campaign"
 	"github.com/tidings/tidings/internal/catalog"
+	"github.com/tidings/tidings/internal/clock"
 	"github.com/tidings/tidings/internal/content"
-	"github.com/tidings/tidings/internal/delivery"
 	"github.com/tidings/tidings/internal/directory"
 	"github.com/tidings/tidings/internal/notify"
 	"github.com/tidings/tidings/internal/page"
@@ -204,7 +204,7 @@ func sendOrTest(ctx context.Context, c *call) (answer, error) {
 	case now && !timing.SendAt.IsZero():
 		return nil, problem.Invalid("sendAt", "press Schedule to send it then, or clear the time to send it now")
 	case now:
-		did, timing.SendAt = "Started the campaign", delivery.Now() // in place of the draft's own time
+		did, timing.SendAt = "Started the campaign", clock.Now() // in place of the draft's own time
 	case timing.SendAt.Before(time.Now()):
 		return nil, problem.Invalid("sendAt", "must be a time that is still to come")
 	}

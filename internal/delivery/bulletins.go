@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"time"
 
+	"github.com/tidings/tidings/internal/clock"
 	"github.com/tidings/tidings/internal/work"
 )
 
@@ -38,12 +39,12 @@ func (s *station) postBulletins(ctx context.Context, board work.Bookmarks, heard
 	s.suspension = ""
 	s.mu.Unlock()
 	if cause != "" {
-		heard[s] = Now()
+		heard[s] = clock.Now()
 		err = board.SetBookmark(ctx, suspension, work.Bookmark{Place: cause, FinishedAt: heard[s]})
 	}
 	if own := s.health(); !own.Available {
 		report, _ := json.Marshal(own)
-		err = cmp.Or(err, board.SetBookmark(ctx, outage, work.Bookmark{Place: string(report), FinishedAt: Now()}))
+		err = cmp.Or(err, board.SetBookmark(ctx, outage, work.Bookmark{Place: string(report), FinishedAt: clock.Now()}))
 	}
 	return err
 }

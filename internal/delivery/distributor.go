@@ -11,6 +11,7 @@ import (
 
 	"github.com/tidings/tidings/internal/allowance"
 	"github.com/tidings/tidings/internal/catalog"
+	"github.com/tidings/tidings/internal/clock"
 	"github.com/tidings/tidings/internal/content"
 	"github.com/tidings/tidings/internal/directory"
 	"github.com/tidings/tidings/internal/inbox"
@@ -128,7 +129,7 @@ func (d *Distributor) dispatch(ctx context.Context, runs map[string]*run) error 
 	if err := d.load(ctx, runs); err != nil {
 		return err
 	}
-	revision, now := d.Revision(), Now()
+	revision, now := d.Revision(), clock.Now()
 	var candidates []*Candidate
 	for _, r := range runs {
 		for _, j := range r.jobs {

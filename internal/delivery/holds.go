@@ -9,6 +9,7 @@ import (
 
 	"github.com/tidings/tidings/internal/access"
 	"github.com/tidings/tidings/internal/catalog"
+	"github.com/tidings/tidings/internal/clock"
 	"github.com/tidings/tidings/internal/key"
 	"github.com/tidings/tidings/internal/page"
 	"github.com/tidings/tidings/internal/problem"
@@ -60,7 +61,7 @@ func (h *Holds) Place(ctx context.Context, who access.Principal, request HoldReq
 	if err := h.validate(ctx, who, request); err != nil {
 		return Hold{}, err
 	}
-	hold := Hold{HoldRequest: request, ByInstallation: who.IsInstallation(), CreatedAt: Now()}
+	hold := Hold{HoldRequest: request, ByInstallation: who.IsInstallation(), CreatedAt: clock.Now()}
 	hold.ID = key.Derive(hold.BusinessUnit, hold.Type, hold.Provider, strconv.FormatBool(hold.ByInstallation))
 	present, err := h.List(ctx, who)
 	if err != nil {

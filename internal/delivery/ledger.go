@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/tidings/tidings/internal/access"
-	"github.com/tidings/tidings/internal/content"
+	"github.com/tidings/tidings/internal/clock"
 	"github.com/tidings/tidings/internal/directory"
 	"github.com/tidings/tidings/internal/key"
 	"github.com/tidings/tidings/internal/page"
@@ -44,7 +44,7 @@ func LedgerID(account, providerMessageID string) string {
 }
 
 func (t *Tracker) ledgerRow(m *Message, r Receipt) SMS {
-	attempt := Attempt{Provider: r.Provider, StartedAt: Now(), Segments: 1}
+	attempt := Attempt{Provider: r.Provider, StartedAt: clock.Now(), Segments: 1}
 	if i := m.attempt(r.Claim); i >= 0 {
 		attempt = m.Attempts[i]
 	}
@@ -144,9 +144,8 @@ func (l *Ledger) Sheet(ctx context.Context, who access.Principal, q UsageQuery) 
 // Write adds a header and every row of a span to a sheet.
 func (l *Ledger) Write(ctx context.Context, span Span, sheet table.Writer) error {
 	sheet.Add("acceptedAt", "businessUnit", "type", "campaign", "address", "segments", "price", "currency", "provider", "providerMessageId", "message")
-	for p := (page.Request{Limit: content.ChunkSize}); ; {
-		rows, err := l.Store.List(ctx, span, p)
-		for _, s := range rows.Items {
+	return page.Each(func(p page.Request) (page.Of[SMS], error) { return l.Store.List(ctx, span, p) }, func(rows []SMS) error {
+		for _, s := range rows {
 			price := ""
 			if s.Currency != "" {
 				price = strconv.FormatFloat(s.Price, 'f', -1, 64)
@@ -154,10 +153,8 @@ func (l *Ledger) Write(ctx context.Context, span Span, sheet table.Writer) error
 			sheet.Add(s.AcceptedAt.Format(time.RFC3339), s.BusinessUnit, s.Type, s.Campaign, s.Address,
 				strconv.Itoa(s.Segments), price, s.Currency, s.Provider, s.ProviderMessageID, s.Message)
 		}
-		if p.Cursor, err = rows.NextCursor, cmp.Or(err, sheet.Flush()); p.Cursor == "" || err != nil {
-			return err
-		}
-	}
+		return sheet.Flush()
+	})
 }
 
 func (l *Ledger) resolve(ctx context.Context, who access.Principal, q UsageQuery) (span Span, err error) {

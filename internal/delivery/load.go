@@ -8,6 +8,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/tidings/tidings/internal/catalog"
+	"github.com/tidings/tidings/internal/clock"
 	"github.com/tidings/tidings/internal/content"
 )
 
@@ -32,7 +33,7 @@ func (d *Distributor) load(ctx context.Context, runs map[string]*run) error {
 	}
 	slices.SortStableFunc(pending, func(a, b *Message) int { return a.Position - b.Position })
 	var stale []*job
-	now := Now()
+	now := clock.Now()
 	for _, m := range pending {
 		r := runs[m.Chunk()]
 		j := &job{run: r, Candidate: candidateOf(m, r.composer)}

@@ -201,6 +201,3 @@ func CampaignMessageID(chunk string, of Identity, destination string) string {
 
 // Chunk returns the id of the chunk that the message was made from.
 func (m *Message) Chunk() string { return m.ID[:strings.LastIndexByte(m.ID, '-')] }
-
-// Now returns the present as records keep it.
-func Now() time.Time { return time.Now().UTC().Truncate(time.Millisecond) }

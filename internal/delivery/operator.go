@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/tidings/tidings/internal/access"
-	"github.com/tidings/tidings/internal/content"
 	"github.com/tidings/tidings/internal/page"
 	"github.com/tidings/tidings/internal/problem"
 	"github.com/tidings/tidings/internal/work"
@@ -116,22 +115,16 @@ func (m *Messages) actOnAll(ctx context.Context, who access.Principal, s Selecti
 	if err := s.resolve(who); err != nil {
 		return tally, err
 	}
-	for p := (page.Request{Limit: content.ChunkSize}); ; {
-		listed, err := m.Store.List(ctx, s.Filter, p)
-		if err != nil {
-			return tally, err
+	err := page.Each(func(p page.Request) (page.Of[*Message], error) { return m.Store.List(ctx, s.Filter, p) }, func(listed []*Message) error {
+		matched := slices.DeleteFunc(listed, func(message *Message) bool { return !a.appliesTo(message) })
+		if tally.Matched += len(matched); s.DryRun || len(matched) == 0 {
+			return nil
 		}
-		matched := slices.DeleteFunc(listed.Items, func(message *Message) bool { return !a.appliesTo(message) })
-		if tally.Matched += len(matched); !s.DryRun && len(matched) > 0 {
-			changed, err := m.act(ctx, matched, a)
-			if tally.Changed += changed; err != nil {
-				return tally, err
-			}
-		}
-		if p.Cursor = listed.NextCursor; p.Cursor == "" {
-			return tally, nil
-		}
-	}
+		changed, err := m.act(ctx, matched, a)
+		tally.Changed += changed
+		return err
+	})
+	return tally, err
 }
 
 // act gives each chunk a row of its own before its messages change, so that none is ever pending without one.

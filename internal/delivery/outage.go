@@ -5,6 +5,7 @@ import (
 	"math"
 	"time"
 
+	"github.com/tidings/tidings/internal/clock"
 	"github.com/tidings/tidings/internal/work"
 )
 
@@ -58,7 +59,7 @@ func (s *station) suspend(cause string) {
 // close turns jobs away until the next probe. The caller holds mu.
 func (s *station) close(detail string) {
 	if s.outage, s.closed = detail, true; s.downSince.IsZero() {
-		s.downSince = Now()
+		s.downSince = clock.Now()
 		s.distributor.Log.Error("provider is unavailable; its messages wait", "provider", s.route.Name, "cause", detail)
 		s.signal()
 	}

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/tidings/tidings/internal/catalog"
+	"github.com/tidings/tidings/internal/clock"
 	"github.com/tidings/tidings/internal/content"
 	"github.com/tidings/tidings/internal/page"
 )
@@ -116,7 +117,7 @@ func commit(ctx context.Context, store Store, stale bool, steps ...*step) error 
 				return err
 			}
 		}
-		now := Now()
+		now := clock.Now()
 		var changing []*step
 		var next []*Message
 		for _, s := range open {

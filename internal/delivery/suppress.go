@@ -7,6 +7,7 @@ import (
 	"github.com/tidings/tidings/internal/catalog"
 	"github.com/tidings/tidings/internal/consent"
 	"github.com/tidings/tidings/internal/content"
+	"github.com/tidings/tidings/internal/directory"
 	"github.com/tidings/tidings/internal/page"
 )
 
@@ -65,15 +66,11 @@ func (t *Tracker) unitsTexting(ctx context.Context, route *Route, number string)
 	if t.textsForAll(route) {
 		return []string{""}, nil
 	}
-	for p := (page.Request{}); ; {
-		listed, err := t.People.Units(ctx, p)
-		for _, unit := range listed.Items {
-			add(unit.ID)
-		}
-		if p.Cursor = listed.NextCursor; p.Cursor == "" {
-			return units, err
-		}
+	all, err := page.Collect(func(p page.Request) (page.Of[directory.Unit], error) { return t.People.Units(ctx, p) })
+	for _, unit := range all {
+		add(unit.ID)
 	}
+	return units, err
 }
 
 func (t *Tracker) textsFor(route *Route, unit string) bool {

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/tidings/tidings/internal/catalog"
+	"github.com/tidings/tidings/internal/clock"
 	"github.com/tidings/tidings/internal/consent"
 	"github.com/tidings/tidings/internal/content"
 	"github.com/tidings/tidings/internal/directory"
@@ -63,7 +64,7 @@ func (t *Tracker) Track(ctx context.Context, route *Route, receipts []Receipt) e
 
 // unknownOf returns the receipts that are not stored, with their texts made fit to store.
 func (t *Tracker) unknownOf(ctx context.Context, route *Route, receipts []Receipt) ([]Receipt, error) {
-	byID, now := map[string]Receipt{}, Now()
+	byID, now := map[string]Receipt{}, clock.Now()
 	for _, r := range receipts {
 		for _, text := range []*string{&r.Event, &r.Detail, &r.Message, &r.Claim, &r.ProviderMessageID, &r.Address} {
 			*text = problem.Excerpt(*text, maxDetailBytes)

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/tidings/tidings/internal/clock"
 	"github.com/tidings/tidings/internal/content"
 	"github.com/tidings/tidings/internal/delivery"
 )
@@ -49,7 +50,7 @@ func (b *builder) chunk() *content.Chunk {
 	}
 	plan, target := b.plan, b.target
 	plan.Notification, plan.Digest, plan.Attachments, target.Attachments = b.ID, &b.content, nil, nil
-	plan.FrozenAt, plan.At, plan.DueAt, plan.ExpiresAt = delivery.Now(), b.DueAt, b.DueAt, b.expiresAt
+	plan.FrozenAt, plan.At, plan.DueAt, plan.ExpiresAt = clock.Now(), b.DueAt, b.DueAt, b.expiresAt
 	if b.neverExpires {
 		plan.ExpiresAt = time.Time{}
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/tidings/tidings/internal/access"
 	"github.com/tidings/tidings/internal/blob"
+	"github.com/tidings/tidings/internal/clock"
 	"github.com/tidings/tidings/internal/directory"
 	"github.com/tidings/tidings/internal/key"
 	"github.com/tidings/tidings/internal/page"
@@ -100,7 +101,7 @@ func (s *Service) Start(ctx context.Context, who access.Principal, o Options, fi
 		return Report{}, err
 	}
 	o.Kind = cmp.Or(o.Kind, directory.Contact)
-	job := &Job{Progress: Progress{ID: key.New(), Status: Running, Options: o, CreatedAt: now()}, ByUnit: !who.IsInstallation()}
+	job := &Job{Progress: Progress{ID: key.New(), Status: Running, Options: o, CreatedAt: clock.Now()}, ByUnit: !who.IsInstallation()}
 	if err = s.storeFile(ctx, job, file); err == nil && job.Parts == 0 {
 		err = problem.Invalid("", "the body is empty; send the bytes of a CSV or XLSX file")
 	}
@@ -145,5 +146,3 @@ func (s *Service) Report(ctx context.Context, who access.Principal, id string, p
 	rejected, err := s.Store.Rejections(ctx, id, p)
 	return Report{Progress: job.Progress, Rejected: rejected.Items, NextCursor: rejected.NextCursor}, err
 }
-
-func now() time.Time { return time.Now().UTC().Truncate(time.Millisecond) }

@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/tidings/tidings/internal/clock"
 	"github.com/tidings/tidings/internal/directory"
 	"github.com/tidings/tidings/internal/problem"
 	"github.com/tidings/tidings/internal/table"
@@ -44,7 +45,7 @@ func (s *Service) Run(ctx context.Context, items []work.Item, report func(work.I
 
 func (s *Service) finish(ctx context.Context, job *Job) error {
 	err := s.applyFile(ctx, job)
-	job.Status, job.FinishedAt = Completed, now()
+	job.Status, job.FinishedAt = Completed, clock.Now()
 	if wrong, ok := errors.AsType[*problem.Error](err); ok {
 		job.Status, job.Reason = Failed, wrong.Message
 	} else if err != nil {

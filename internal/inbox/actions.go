@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/tidings/tidings/internal/access"
+	"github.com/tidings/tidings/internal/clock"
 	"github.com/tidings/tidings/internal/page"
 	"github.com/tidings/tidings/internal/problem"
 )
@@ -43,7 +44,7 @@ func (s *Service) Act(ctx context.Context, v *Viewer, a Action, reply string) (*
 }
 
 func (m *Message) apply(action, reply string) error {
-	switch at := now(); action {
+	switch at := clock.Now(); action {
 	case "MarkRead":
 		m.ReadAt = cmp.Or(m.ReadAt, at)
 	case "Archive":
@@ -82,7 +83,7 @@ func (s *Service) MarkAllRead(ctx context.Context, v *Viewer, which Selection) (
 				break
 			}
 			for _, m := range unread {
-				m.ReadAt = now()
+				m.ReadAt = clock.Now()
 			}
 			written, err := s.Store.Advance(ctx, unread)
 			count := s.publishUpdates(unread, written)

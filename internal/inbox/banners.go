@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/tidings/tidings/internal/access"
+	"github.com/tidings/tidings/internal/clock"
 	"github.com/tidings/tidings/internal/directory"
 	"github.com/tidings/tidings/internal/key"
 	"github.com/tidings/tidings/internal/page"
@@ -65,7 +66,7 @@ func (s *Service) PutBanner(ctx context.Context, who access.Principal, id string
 	if err == nil && id != "" {
 		before, err = s.Banner(ctx, who, id)
 	}
-	b.ID, b.Level, b.StartsAt = cmp.Or(id, key.New()), cmp.Or(b.Level, "info"), cmp.Or(b.StartsAt, now())
+	b.ID, b.Level, b.StartsAt = cmp.Or(id, key.New()), cmp.Or(b.Level, "info"), cmp.Or(b.StartsAt, clock.Now())
 	switch {
 	case err != nil:
 	case b.ActionURL != "" && safeURL(b.ActionURL) == "":

@@ -2,7 +2,6 @@ package inbox
 
 import (
 	"encoding/json"
-	"time"
 
 	"github.com/tidings/tidings/internal/blob"
 	"github.com/tidings/tidings/internal/consent"
@@ -59,5 +58,3 @@ func (s *Service) publishUpdates(messages []*Message, changed []bool) (count int
 	}
 	return count
 }
-
-func now() time.Time { return time.Now().UTC().Truncate(time.Millisecond) }

@@ -10,6 +10,7 @@ import (
 	"github.com/golang-jwt/jwt/v5"
 
 	"github.com/tidings/tidings/internal/access"
+	"github.com/tidings/tidings/internal/clock"
 	"github.com/tidings/tidings/internal/input"
 	"github.com/tidings/tidings/internal/problem"
 	"github.com/tidings/tidings/internal/secret"
@@ -118,7 +119,7 @@ func (t *Tokens) Mint(ctx context.Context, who access.Principal, r TokenRequest)
 	if err != nil {
 		return m, err
 	}
-	m.ExpiresAt = now().Add(ttl).Round(time.Second)
+	m.ExpiresAt = clock.Now().Add(ttl).Round(time.Second)
 	all := jwt.MapClaims{"exp": m.ExpiresAt.Unix()}
 	for name, value := range map[string]string{"iss": t.Issuer, "aud": t.Audience} {
 		if value != "" {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/tidings/tidings/internal/access"
 	"github.com/tidings/tidings/internal/address"
+	"github.com/tidings/tidings/internal/clock"
 	"github.com/tidings/tidings/internal/page"
 	"github.com/tidings/tidings/internal/problem"
 )
@@ -109,7 +110,7 @@ func (s *Service) Put(ctx context.Context, who access.Principal, email string, p
 }
 
 func newUser(email string) *User {
-	return &User{Email: email, CreatedAt: time.Now().UTC().Truncate(time.Millisecond)}
+	return &User{Email: email, CreatedAt: clock.Now()}
 }
 
 // Get returns one user.

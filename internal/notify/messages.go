@@ -5,6 +5,7 @@ import (
 
 	"github.com/tidings/tidings/internal/address"
 	"github.com/tidings/tidings/internal/catalog"
+	"github.com/tidings/tidings/internal/clock"
 	"github.com/tidings/tidings/internal/content"
 	"github.com/tidings/tidings/internal/delivery"
 	"github.com/tidings/tidings/internal/directory"
@@ -42,7 +43,7 @@ func countMessages(kit *catalog.Kit, c *content.Chunk) (count int) {
 
 // MessagesOf reads nothing but the chunk and the versions that it pins, so every retry gives the same messages.
 func MessagesOf(c *content.Composer) []*delivery.Message {
-	channels, chunk, now := channelsOf(c.Kit, &c.Plan), c.ID(), delivery.Now()
+	channels, chunk, now := channelsOf(c.Kit, &c.Plan), c.ID(), clock.Now()
 	origin := delivery.OriginOf(chunk)
 	messages := make([]*delivery.Message, 0, len(c.Targets)*len(channels.personal))
 	for position := range c.Targets {

@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/tidings/tidings/internal/catalog"
+	"github.com/tidings/tidings/internal/clock"
 	"github.com/tidings/tidings/internal/content"
-	"github.com/tidings/tidings/internal/delivery"
 	"github.com/tidings/tidings/internal/directory"
 	"github.com/tidings/tidings/internal/work"
 )
@@ -204,7 +204,7 @@ func (p *Pipeline) draftPlan(ctx context.Context, n *Notification) (*draft, erro
 
 // PlanFor begins a plan with a business unit and one of its sites, as they are now.
 func (p *Pipeline) PlanFor(ctx context.Context, unitID, siteID string) (content.Plan, error) {
-	plan := content.Plan{Site: directory.Site{ID: siteID}, FrozenAt: delivery.Now()}
+	plan := content.Plan{Site: directory.Site{ID: siteID}, FrozenAt: clock.Now()}
 	unit, err := p.People.Unit(ctx, unitID)
 	if err != nil {
 		return plan, err

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/tidings/tidings/internal/access"
+	"github.com/tidings/tidings/internal/clock"
 	"github.com/tidings/tidings/internal/entity"
 	"github.com/tidings/tidings/internal/key"
 	"github.com/tidings/tidings/internal/notify"
@@ -78,7 +79,7 @@ type Step struct {
 func (r *Reminder) become(status Status, reason, detail string) {
 	const stepsKept = 20
 	r.Status, r.Reason, r.Detail = status, reason, problem.Excerpt(detail, 400)
-	r.Log = append(r.Log[max(0, len(r.Log)+1-stepsKept):], Step{time.Now().UTC().Truncate(time.Millisecond), status, reason})
+	r.Log = append(r.Log[max(0, len(r.Log)+1-stepsKept):], Step{clock.Now(), status, reason})
 }
 
 // IsOpen reports whether the reminder needs a row in the ready list.

@@ -12,7 +12,6 @@ import (
 
 	"github.com/tidings/tidings/internal/access"
 	"github.com/tidings/tidings/internal/catalog"
-	"github.com/tidings/tidings/internal/content"
 	"github.com/tidings/tidings/internal/delivery"
 	"github.com/tidings/tidings/internal/input"
 	"github.com/tidings/tidings/internal/page"
@@ -121,20 +120,18 @@ func (s *Service) make(ctx context.Context, r *Run) ([]byte, error) {
 
 func (s *Service) writeDeliveries(ctx context.Context, r *Run, sheet table.Writer) error {
 	f, err := filterOf(r.Contents)
+	if err != nil {
+		return err
+	}
 	f.From, f.To = r.From, r.To
 	sheet.Add("createdAt", "type", "campaign", "source", "recipient", "channel", "address", "status", "reason", "possibleDuplicate", "provider", "message")
-	for p := (page.Request{Limit: content.ChunkSize}); err == nil; {
-		var listed page.Of[*delivery.Message]
-		listed, err = s.Messages.List(ctx, f, p)
-		for _, m := range listed.Items {
+	return page.Each(func(p page.Request) (page.Of[*delivery.Message], error) { return s.Messages.List(ctx, f, p) }, func(listed []*delivery.Message) error {
+		for _, m := range listed {
 			sheet.Add(m.CreatedAt.Format(time.RFC3339), m.Type, m.Campaign, m.Source.String(), m.Recipient.String(), string(m.Channel), m.Address,
 				string(m.Status), m.Reason, strconv.FormatBool(m.PossibleDuplicate), m.Provider, m.ID)
 		}
-		if p.Cursor, err = listed.NextCursor, cmp.Or(err, sheet.Flush()); p.Cursor == "" {
-			break
-		}
-	}
-	return err
+		return sheet.Flush()
+	})
 }
 
 type boundedBuffer struct {

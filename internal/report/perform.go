@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/tidings/tidings/internal/blob"
+	"github.com/tidings/tidings/internal/clock"
 	"github.com/tidings/tidings/internal/content"
 	"github.com/tidings/tidings/internal/directory"
 	"github.com/tidings/tidings/internal/input"
@@ -50,7 +51,7 @@ func (s *Service) write(ctx context.Context, r *Run) error {
 
 // attempt returns only faults of our own. A problem with the report goes on the run.
 func (s *Service) attempt(ctx context.Context, r *Run) error {
-	r.Attempts, r.RetryAt = append(r.Attempts[max(0, len(r.Attempts)+1-attemptsKept):], Attempt{StartedAt: now()}), time.Time{}
+	r.Attempts, r.RetryAt = append(r.Attempts[max(0, len(r.Attempts)+1-attemptsKept):], Attempt{StartedAt: clock.Now()}), time.Time{}
 	if err := s.write(ctx, r); err != nil {
 		return err
 	}
@@ -63,7 +64,7 @@ func (s *Service) attempt(ctx context.Context, r *Run) error {
 		return err
 	}
 	last := &r.Attempts[len(r.Attempts)-1]
-	if last.EndedAt = now(); isProblem {
+	if last.EndedAt = clock.Now(); isProblem {
 		last.Failure = problem.Excerpt(wrong.Error(), 400)
 		r.Reason, r.Detail, r.Failures = ReasonFailed, last.Failure, r.Failures+1
 		switch {
@@ -72,7 +73,7 @@ func (s *Service) attempt(ctx context.Context, r *Run) error {
 		case r.Failures >= maxFailures:
 			r.Status = Failed
 		default:
-			r.RetryAt = now().Add(work.Backoff(s.Limits.RetryBackoff, r.Failures-1, time.Hour))
+			r.RetryAt = clock.Now().Add(work.Backoff(s.Limits.RetryBackoff, r.Failures-1, time.Hour))
 		}
 	}
 	return s.write(ctx, r)
@@ -113,7 +114,7 @@ func (s *Service) storedFile(ctx context.Context, r *Run) ([]byte, error) {
 }
 
 func (s *Service) send(ctx context.Context, r *Run, file []byte) error {
-	expiry := now().Add(s.Limits.LinkLifetime).Truncate(time.Second)
+	expiry := clock.Now().Add(s.Limits.LinkLifetime).Truncate(time.Second)
 	run := content.Source{Type: notify.CauseReportRun, ID: r.ID}
 	d := &notify.Derived{ID: key.Derive("report", r.ID), Hash: r.File.SHA256, Cause: run, Request: &notify.Request{
 		Type: TypeKey, BusinessUnit: r.BusinessUnit, Source: run, To: r.Subscribers, At: r.DueAt,

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/tidings/tidings/internal/access"
+	"github.com/tidings/tidings/internal/clock"
 	"github.com/tidings/tidings/internal/content"
 	"github.com/tidings/tidings/internal/directory"
 	"github.com/tidings/tidings/internal/key"
@@ -98,7 +99,7 @@ func (s *Service) RunNow(ctx context.Context, who access.Principal, id, idempote
 	if err != nil {
 		return nil, err
 	}
-	r := sub.runAt(key.Derive("manual run", id, cmp.Or(idempotencyKey, key.New())), now(), directory.Zone(sub.Schedule.TimeZone))
+	r := sub.runAt(key.Derive("manual run", id, cmp.Or(idempotencyKey, key.New())), clock.Now(), directory.Zone(sub.Schedule.TimeZone))
 	if r.Manual = true; span != (Span{}) {
 		if r.Span = (Span{span.From.UTC(), span.To.UTC()}); span.From.IsZero() || !span.From.Before(span.To) || span.To.After(time.Now()) {
 			return nil, problem.Invalid("to", "give both from and to, in that order, of a period that has ended")
@@ -156,5 +157,3 @@ func (s *Service) Repair() work.Scan {
 		return pending.NextCursor, cmp.Or(err, s.Ready.Add(ctx, rows...))
 	}}
 }
-
-func now() time.Time { return time.Now().UTC().Truncate(time.Millisecond) }

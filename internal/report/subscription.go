@@ -11,6 +11,7 @@ import (
 
 	"github.com/tidings/tidings/internal/access"
 	"github.com/tidings/tidings/internal/catalog"
+	"github.com/tidings/tidings/internal/clock"
 	"github.com/tidings/tidings/internal/content"
 	"github.com/tidings/tidings/internal/directory"
 	"github.com/tidings/tidings/internal/input"
@@ -56,7 +57,7 @@ func (s *Service) Put(ctx context.Context, who access.Principal, id string, sub 
 			return nil, problem.Invalid("businessUnit", "a subscription stays in its business unit")
 		}
 	}
-	sub.ID, sub.Edition, sub.UpdatedAt, sub.NextRunAt = cmp.Or(id, key.New()), key.New(), now(), time.Time{}
+	sub.ID, sub.Edition, sub.UpdatedAt, sub.NextRunAt = cmp.Or(id, key.New()), key.New(), clock.Now(), time.Time{}
 	if err := cmp.Or(s.complete(ctx, who, sub, before), s.seedType(ctx)); err != nil {
 		return nil, err
 	}

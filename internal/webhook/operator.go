@@ -5,7 +5,7 @@ import (
 	"context"
 
 	"github.com/tidings/tidings/internal/access"
-	"github.com/tidings/tidings/internal/delivery"
+	"github.com/tidings/tidings/internal/clock"
 	"github.com/tidings/tidings/internal/page"
 	"github.com/tidings/tidings/internal/problem"
 	"github.com/tidings/tidings/internal/work"
@@ -66,7 +66,7 @@ func (s *Service) replay(ctx context.Context, candidates []*Delivery) (count int
 	var rows []work.Item
 	for _, d := range candidates {
 		if s.MayReplay(d) {
-			d.Status, d.Failures, d.GiveUpAt = Pending, 0, delivery.Now().Add(s.endpoint(d.Endpoint).GiveUpAfter)
+			d.Status, d.Failures, d.GiveUpAt = Pending, 0, clock.Now().Add(s.endpoint(d.Endpoint).GiveUpAfter)
 			deliveries, rows = append(deliveries, d), append(rows, d.row())
 		}
 	}

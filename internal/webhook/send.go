@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/tidings/tidings/internal/clock"
 	"github.com/tidings/tidings/internal/delivery"
 	"github.com/tidings/tidings/internal/work"
 )
@@ -89,7 +90,7 @@ func (s *Service) attempt(ctx context.Context, e *line, d *Delivery) error {
 	if err != nil {
 		return err
 	}
-	started := delivery.Now()
+	started := clock.Now()
 	result := e.Caller.Post(context.WithoutCancel(ctx), d.ID, body) // a request under way finishes, so that a clean stop repeats none
 	e.note(result)
 	d.record(started, result, e.RetryBackoff)
@@ -97,7 +98,7 @@ func (s *Service) attempt(ctx context.Context, e *line, d *Delivery) error {
 }
 
 func (d *Delivery) record(started time.Time, r Result, firstBackoff time.Duration) {
-	now := delivery.Now()
+	now := clock.Now()
 	d.Attempts = append(d.Attempts, Attempt{StartedAt: started, EndedAt: now, Code: r.Code, Error: r.Error})
 	d.Attempts = d.Attempts[max(0, len(d.Attempts)-maxAttemptsKept):]
 	if r.Error == "" {

@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/tidings/tidings/internal/clock"
 	"github.com/tidings/tidings/internal/delivery"
 	"github.com/tidings/tidings/internal/key"
 )
@@ -33,7 +34,7 @@ func (s *Service) intentsOf(m *delivery.Message) (intents []*Delivery) {
 		if e.wants(m) {
 			intents = append(intents, &Delivery{
 				ID: idOf(e.Name, m), Endpoint: e.Name, Event: eventOf(m.Status), OccurredAt: m.UpdatedAt.UTC().Truncate(time.Millisecond),
-				BusinessUnit: m.BusinessUnit, Message: m.ID, Status: Intended, GiveUpAt: delivery.Now().Add(e.GiveUpAfter),
+				BusinessUnit: m.BusinessUnit, Message: m.ID, Status: Intended, GiveUpAt: clock.Now().Add(e.GiveUpAfter),
 				State: State{Status: m.Status, Reason: m.Reason, Provider: m.Provider, ProviderMessageID: m.ProviderMessageID, PossibleDuplicate: m.PossibleDuplicate},
 			})
 		}

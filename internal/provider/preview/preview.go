@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/tidings/tidings/internal/catalog"
+	"github.com/tidings/tidings/internal/clock"
 	"github.com/tidings/tidings/internal/delivery"
 	"github.com/tidings/tidings/internal/render"
 )
@@ -55,7 +56,7 @@ func (b *Mailbox) Latest(sees func(unit string) bool) []*Message {
 type session struct{ *Mailbox }
 
 func (s session) Send(_ context.Context, out *delivery.Outgoing) delivery.Result {
-	m := &Message{ID: out.ID, BusinessUnit: out.BusinessUnit, Channel: out.Channel, To: out.To.Address, ReceivedAt: delivery.Now(), Output: out.Output}
+	m := &Message{ID: out.ID, BusinessUnit: out.BusinessUnit, Channel: out.Channel, To: out.To.Address, ReceivedAt: clock.Now(), Output: out.Output}
 	if m.UnsubscribeURL = out.UnsubscribeURL; out.Channel == catalog.Email {
 		m.From = out.From.Address
 	}

@@ -22,6 +22,8 @@ import (
 	"github.com/tidings/tidings/internal/inbox"
 )
 
+const bodyContainer, jobContainer = "message-content", "messaging-job"
+
 // keptAt is the metadata that says when a writer last relied on a shared blob, in Unix milliseconds.
 const keptAt = "Keptat"
 
@@ -34,7 +36,7 @@ func OpenBlobs(ctx context.Context, a Account) (*Blobs, error) {
 	if err != nil {
 		return nil, err
 	}
-	b := &Blobs{client.NewContainerClient("message-content"), client.NewContainerClient("messaging-job")}
+	b := &Blobs{client.NewContainerClient(bodyContainer), client.NewContainerClient(jobContainer)}
 	return b, forEach([]*container.Client{b.bodies, b.jobs}, func(_ int, c *container.Client) error {
 		if _, err := c.Create(ctx, nil); !HasStatus(err, http.StatusConflict) {
 			return err

@@ -29,6 +29,13 @@ func TestKeysAreStable(t *testing.T) {
 	}
 }
 
+func TestTheNamesOfTablesAndContainersNeverChange(t *testing.T) {
+	got := strings.Join([]string{notificationTable, messageTable, inboxTable, reminderTable, historyTable, bodyContainer, jobContainer}, " ")
+	if got != "NotificationJob OutgoingMessage UserMessage AutomationJob EntityHistory message-content messaging-job" {
+		t.Errorf("they are %s", got)
+	}
+}
+
 func TestAHostFindsTheInboxByItsNames(t *testing.T) {
 	t.Parallel()
 	s := openTables(t, Account{ConnectionString: azuritetest.Start(t).Account()}).Inbox().(inboxStore)

@@ -37,13 +37,11 @@ func entityKeys(keys []entity.Key) []string {
 // These are no rowQuery: one commit may hold two writes to a row, which one statement cannot make.
 func (s entityStore) PutSnapshots(ctx context.Context, all []*entity.Snapshot) error {
 	all = slices.SortedFunc(slices.Values(all), func(a, b *entity.Snapshot) int { return cmp.Compare(a.String(), b.String()) }) // or processes would deadlock
-	statements := make([]*statement, len(all))
-	for i, e := range all {
-		statements[i] = s.db.statement(`INSERT INTO entities VALUES (?, ?, ?, ?, ?) ON CONFLICT (entity) DO UPDATE SET stamp = excluded.stamp,
+	return execFor(ctx, s.db, all, func(e *entity.Snapshot) *statement {
+		return s.db.statement(`INSERT INTO entities VALUES (?, ?, ?, ?, ?) ON CONFLICT (entity) DO UPDATE SET stamp = excluded.stamp,
 			occurred_at = excluded.occurred_at, site = excluded.site, payload = excluded.payload WHERE excluded.stamp > entities.stamp`,
 			e.String(), e.Stamp, e.OccurredAt.UnixMicro(), e.Site, objectText(e.Payload))
-	}
-	return s.db.exec(ctx, statements...)
+	})
 }
 
 func (s entityStore) Snapshots(ctx context.Context, keys []entity.Key) (map[entity.Key]*entity.Snapshot, error) {
@@ -65,13 +63,11 @@ func (s entityStore) Keys(ctx context.Context, after entity.Key, limit int) ([]e
 }
 
 func (s entityStore) PutEntries(ctx context.Context, all []*entity.Entry) error {
-	statements := make([]*statement, len(all))
-	for i, e := range all {
-		statements[i] = s.db.statement(`INSERT INTO history VALUES (?, ?, ?, ?, ?) ON CONFLICT (entity, stamp) DO UPDATE SET
+	return execFor(ctx, s.db, all, func(e *entity.Entry) *statement {
+		return s.db.statement(`INSERT INTO history VALUES (?, ?, ?, ?, ?) ON CONFLICT (entity, stamp) DO UPDATE SET
 			has_state = excluded.has_state, body = excluded.body, payload = excluded.payload`,
 			e.Entity.String(), e.Stamp, e.Deleted || e.Payload != nil, jsonText(e), objectText(e.Payload))
-	}
-	return s.db.exec(ctx, statements...)
+	})
 }
 
 func (s entityStore) Entries(ctx context.Context, k entity.Key, p page.Request) (page.Of[*entity.Entry], error) {

@@ -27,11 +27,9 @@ func scanEvent(rows *sql.Rows) (*event.Record, error) {
 }
 
 func (s eventStore) Ensure(ctx context.Context, records []*event.Record) error {
-	statements := make([]*statement, len(records))
-	for i, r := range records {
-		statements[i] = s.db.row(insertEvent, r.Key, r.BusinessUnit, millis(r.ReceivedAt), r.Hash, jsonText(r), objectText(r.Payload))
-	}
-	return s.db.exec(ctx, statements...)
+	return execFor(ctx, s.db, records, func(r *event.Record) *statement {
+		return s.db.row(insertEvent, r.Key, r.BusinessUnit, millis(r.ReceivedAt), r.Hash, jsonText(r), objectText(r.Payload))
+	})
 }
 
 func (s eventStore) Get(ctx context.Context, keys []string) (map[string]*event.Record, error) {

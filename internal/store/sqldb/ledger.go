@@ -32,12 +32,10 @@ func scanSMS(rows *sql.Rows) (s delivery.SMS, err error) {
 var insertSMS = &rowQuery{insertedKey: "id", text: `INSERT INTO sms_ledger VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING`}
 
 func (s ledgerStore) Ensure(ctx context.Context, rows []delivery.SMS) error {
-	statements := make([]*statement, len(rows))
-	for i, r := range rows {
-		statements[i] = s.db.row(insertSMS, r.ID, millis(r.AcceptedAt), r.BusinessUnit, r.Message, r.Claim, r.Type, r.Address,
+	return execFor(ctx, s.db, rows, func(r delivery.SMS) *statement {
+		return s.db.row(insertSMS, r.ID, millis(r.AcceptedAt), r.BusinessUnit, r.Message, r.Claim, r.Type, r.Address,
 			r.Provider, r.ProviderMessageID, r.Segments, millionths(r.Price), r.Currency)
-	}
-	return s.db.exec(ctx, statements...)
+	})
 }
 
 func (s ledgerStore) Correct(ctx context.Context, id string, bill delivery.Bill) error {

@@ -24,12 +24,10 @@ var (
 )
 
 func (s readyStore) Add(ctx context.Context, items []work.Item) error {
-	statements := make([]*statement, len(items))
-	for i, item := range items {
-		statements[i] = s.db.row(insertItem,
+	return execFor(ctx, s.db, items, func(item work.Item) *statement {
+		return s.db.row(insertItem,
 			item.Key, item.Unit, int(item.Lane), string(item.Stage), item.Subject, millis(item.NotBefore), item.Lease, nullIfEmpty(item.WaitsFor))
-	}
-	return s.db.exec(ctx, statements...)
+	})
 }
 
 // Survey hops along the index from one business unit to the next, so its cost does not grow with the backlog.
@@ -91,11 +89,9 @@ func (s readyStore) Lease(ctx context.Context, wanted map[work.Flow]int, lease s
 }
 
 func (s readyStore) Renew(ctx context.Context, items []work.Item, until time.Time) error {
-	statements := make([]*statement, len(items))
-	for i, item := range items {
-		statements[i] = s.db.statement(`UPDATE ready SET not_before = ? WHERE key = ? AND lease = ?`, millis(until), item.Key, item.Lease)
-	}
-	return s.db.exec(ctx, statements...)
+	return execFor(ctx, s.db, items, func(item work.Item) *statement {
+		return s.db.statement(`UPDATE ready SET not_before = ? WHERE key = ? AND lease = ?`, millis(until), item.Key, item.Lease)
+	})
 }
 
 func (s readyStore) Leases(ctx context.Context, keys []string, now time.Time) (map[string]string, error) {

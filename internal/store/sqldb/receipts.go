@@ -18,12 +18,10 @@ const receiptColumns = `id, message, claim, provider, provider_message_id, event
 var insertReceipt = &rowQuery{insertedKey: "id", text: `INSERT INTO receipts (` + receiptColumns + `) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING`}
 
 func (s receiptStore) Add(ctx context.Context, receipts []delivery.Receipt) error {
-	statements := make([]*statement, len(receipts))
-	for i, r := range receipts {
-		statements[i] = s.db.row(insertReceipt,
+	return execFor(ctx, s.db, receipts, func(r delivery.Receipt) *statement {
+		return s.db.row(insertReceipt,
 			r.ID, r.Message, r.Claim, r.Provider, r.ProviderMessageID, r.Event, string(r.Progress), r.Detail, millis(r.At), millis(r.ReceivedAt))
-	}
-	return s.db.exec(ctx, statements...)
+	})
 }
 
 func (s receiptStore) Known(ctx context.Context, ids []string) ([]string, error) {
