@@ -108,9 +108,18 @@ func (f *form) filledSize(pieces []piece) int {
 func (f *form) fillHTML(pieces []piece) string {
 	var out strings.Builder
 	out.Grow(f.filledSize(pieces))
+	var target linkStart
 	for i, position := range f.slots {
 		out.WriteString(f.texts[i])
-		writeHTML(&out, f.texts[i], pieces[position])
+		target.passText(f.texts[i])
+		switch value := pieces[position]; {
+		case !target.admits(value.text, f.texts[i+1]):
+			out.WriteString("#")
+		case value.breaks:
+			out.WriteString(lineBreaks.Replace(html.EscapeString(value.text)))
+		default:
+			out.WriteString(html.EscapeString(value.text))
+		}
 	}
 	out.WriteString(f.texts[len(f.slots)])
 	return out.String()
@@ -135,21 +144,4 @@ func (f *form) fillText(pieces []piece) string {
 	return out.String()
 }
 
-var (
-	lineBreaks   = strings.NewReplacer("\r\n", "<br>\n", "\n", "<br>\n")
-	scriptScheme = regexp.MustCompile(`(?i)^[\x00-\x20]*(javascript|vbscript|data):`)
-	// Browsers drop these from a URL before they read its scheme.
-	ignoredInURL = strings.NewReplacer("\t", "", "\r", "", "\n", "")
-)
-
-func writeHTML(out *strings.Builder, before string, value piece) {
-	switch {
-	case strings.HasSuffix(before, ` href="`) && !strings.HasPrefix(value.text, "http") &&
-		scriptScheme.MatchString(ignoredInURL.Replace(value.text)):
-		out.WriteString("#")
-	case value.breaks:
-		out.WriteString(lineBreaks.Replace(html.EscapeString(value.text)))
-	default:
-		out.WriteString(html.EscapeString(value.text))
-	}
-}
+var lineBreaks = strings.NewReplacer("\r\n", "<br>\n", "\n", "<br>\n")
