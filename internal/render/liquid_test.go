@@ -83,6 +83,7 @@ func TestText(t *testing.T) {
 		{"case", "{% case count %}\n{% when 1, 2 %}few{% when 3 or 4 %}some{% else %}many{% endcase %}", "some"},
 		{"case of text", "{% case a.b %}{% when 'x' %}x{% else %}other{% endcase %}", "other"},
 		{"forloop", "{% for t in tags %}{{ forloop.index }}.{{ t }}{% unless forloop.last %}, {% endunless %}{% endfor %}", "1.red, 2.green, 3.blue"},
+		{"deepest nesting", strings.Repeat("{% if a %}", 32) + "in" + strings.Repeat("{% endif %}", 32), "in"},
 		{"nested loops restore forloop", "{% for i in (1..2) %}{% for j in (1..3) %}{% endfor %}{{ forloop.index }}{% endfor %}", "12"},
 		{"limit, offset and reversed", "{% for i in (1..9) reversed limit:3 offset: 1 %}{{ i }}{% endfor %}", "432"},
 		{"break and continue", "{% for i in (1..9) %}{% if i == 2 %}{% continue %}{% elsif i == 4 %}{% break %}{% endif %}{{ i }}{% endfor %}", "13"},
@@ -197,7 +198,7 @@ func TestSyntaxErrors(t *testing.T) {
 		{"assign without a value", "{% assign a %}", 1, "not valid Liquid"},
 		{"for without a list", "{% for a %}{% endfor %}", 1, "not valid Liquid"},
 		{"break outside a loop", "{% break %}", 1, "outside a loop"},
-		{"deep nesting", strings.Repeat("{% if a %}", 40), 1, "nest more than"},
+		{"deep nesting", strings.Repeat("{% if a %}", 33), 1, "nest more than"},
 		{"long tag", "{{ a" + strings.Repeat(" | upcase", 300) + " }}", 1, "longer than"},
 		{"large source", strings.Repeat("a", 300<<10), 0, "larger than"},
 	} {

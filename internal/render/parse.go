@@ -75,7 +75,7 @@ func (c *compiler) next() (parser.Token, bool) {
 func (c *compiler) block(opener *parser.Token, clauses ...string) (block, parser.Token) {
 	c.depth++
 	defer func() { c.depth-- }()
-	if c.depth > maxNesting {
+	if c.depth-1 > maxNesting { // the text itself is the first block
 		c.fail(opener.SourceLoc.LineNo, "tags nest more than %d deep", maxNesting)
 	}
 	var body block
