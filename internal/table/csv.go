@@ -53,13 +53,18 @@ func (s Sheet) Rows(separator byte) iter.Seq2[Row, error] {
 func checkRow(row Row, raw string) error {
 	switch {
 	case len(raw) == maxRowBytes:
-		return unreadable("row %d is longer than %d KiB", row.Number, maxRowBytes>>10)
+		return rowTooLong(row.Number)
 	case !utf8.ValidString(raw) || strings.IndexByte(raw, 0) >= 0:
 		return unreadable("row %d is not UTF-8 text", row.Number)
 	case row.Number > MaxRows:
 		return problem.Invalid("", "the file has more than %d rows; split it", MaxRows)
 	}
 	return nil
+}
+
+// Another format would not help, so this does not say to save the file again.
+func rowTooLong(number int) error {
+	return problem.Invalid("", "row %d is longer than %d KiB; shorten or remove it", number, maxRowBytes>>10)
 }
 
 // parseRow reads the first row of text, less its empty cells at the end, and returns the bytes that it took.

@@ -27,6 +27,14 @@ type Row struct {
 	Fault string
 }
 
+// Size returns the bytes of text in the row's cells.
+func (r Row) Size() (size int) {
+	for _, cell := range r.Cells {
+		size += len(cell)
+	}
+	return size
+}
+
 // File opens a file at its start, as often as it is called.
 type File func() io.Reader
 

@@ -1,6 +1,7 @@
 package table
 
 import (
+	"archive/zip"
 	"bytes"
 	"cmp"
 	"encoding/csv"
@@ -17,6 +18,9 @@ import (
 const (
 	maxWorkbookBytes = 64 << 20
 	maxUnpackedBytes = 1 << 30
+	// A sheet or the shared strings wait in a file when they are larger than maxPartBytes. All else is held.
+	maxPartBytes = 16 << 20
+	maxHeldBytes = 128 << 20
 )
 
 // openWorkbook turns a visible sheet into CSV. Cells read as they are shown.
@@ -27,12 +31,17 @@ func openWorkbook(file io.Reader, wanted func(Sheet) bool) (chosen Sheet, err er
 	} else if len(packed) > maxWorkbookBytes {
 		return Sheet{}, problem.Invalid("", "a workbook may have %d MiB; save it as \"CSV UTF-8\"", maxWorkbookBytes>>20)
 	}
+	if holdsTooMuch(packed) {
+		return Sheet{}, unreadable("its pictures, styles and small sheets unpack to more than %d MiB, or its styles to more than %d MiB", maxHeldBytes>>20, maxPartBytes>>20)
+	}
 	defer func() {
 		if recover() != nil {
 			err = unreadable("the workbook is damaged")
 		}
 	}()
-	book, err := excelize.OpenReader(bytes.NewReader(packed), excelize.Options{UnzipSizeLimit: maxUnpackedBytes, ShortDatePattern: "yyyy-mm-dd"})
+	book, err := excelize.OpenReader(bytes.NewReader(packed), excelize.Options{
+		UnzipSizeLimit: maxUnpackedBytes, UnzipXMLSizeLimit: maxPartBytes, ShortDatePattern: "yyyy-mm-dd",
+	})
 	if err != nil || book.SheetCount == 0 {
 		return Sheet{}, unreadable("it is not an Excel workbook, is damaged, or unpacks to more than %d MiB", maxUnpackedBytes>>20)
 	}
@@ -57,6 +66,25 @@ func openWorkbook(file io.Reader, wanted func(Sheet) bool) (chosen Sheet, err er
 	return textSheet(first), nil
 }
 
+// holdsTooMuch goes by the sizes that the archive declares, past which nothing is unpacked.
+func holdsTooMuch(packed []byte) bool {
+	archive, _ := zip.NewReader(bytes.NewReader(packed), int64(len(packed)))
+	if archive == nil {
+		return false // opening the workbook says what is wrong
+	}
+	var held uint64
+	for _, part := range archive.File {
+		name, large := strings.ToLower(strings.ReplaceAll(part.Name, `\`, "/")), part.UncompressedSize64 > maxPartBytes
+		if large && (strings.HasPrefix(name, "xl/worksheets/sheet") || name == "xl/sharedstrings.xml") {
+			continue
+		}
+		if held += min(part.UncompressedSize64, maxUnpackedBytes); held > maxHeldBytes || large && name == "xl/styles.xml" {
+			return true
+		}
+	}
+	return false
+}
+
 func textSheet(text []byte) Sheet {
 	return Sheet{open: func() io.Reader { return bytes.NewReader(text) }, Separators: []byte{','}}
 }
@@ -69,11 +97,15 @@ func sheetAsText(book *excelize.File, name string) ([]byte, error) {
 	defer rows.Close()
 	var text bytes.Buffer
 	writer := csv.NewWriter(&text)
-	for err == nil && rows.Next() {
+	for number := 1; err == nil && rows.Next(); number++ {
 		var cells []string
 		cells, err = rows.Columns()
 		for i, cell := range cells {
 			cells[i] = strings.TrimSpace(cell)
+		}
+		// One shared string can fill every cell, so a row may be far larger than the file.
+		if (Row{Cells: cells}).Size() > maxRowBytes {
+			return nil, rowTooLong(number)
 		}
 		_ = writer.Write(cells) // a buffer takes everything
 		if text.Len() > MaxBytes {
