@@ -107,7 +107,7 @@ type layout struct {
 func findLayout(sheet table.Sheet) (layout, error) {
 	var best layout
 	var header, first []string
-	var failure error
+	var failure, faultyHeader error
 	bestScore := 0
 	for _, separator := range sheet.Separators {
 		seen := 0
@@ -118,7 +118,9 @@ func findLayout(sheet table.Sheet) (layout, error) {
 			if seen++; seen == 1 && len(row.Cells) > len(first) {
 				first = row.Cells
 			}
-			if score := scoreAsHeader(row); score > bestScore {
+			if score := scoreAsHeader(row); score > 0 && row.Fault != "" {
+				faultyHeader = cmp.Or[error](faultyHeader, problem.Invalid("", "the header in row %d cannot be read: %s", row.Number, row.Fault))
+			} else if score > bestScore {
 				best, header, bestScore = layout{separator: separator, headerRow: row.Number, workbook: len(sheet.Separators) == 1}, row.Cells, score
 			}
 		}
@@ -126,6 +128,8 @@ func findLayout(sheet table.Sheet) (layout, error) {
 	switch {
 	case failure != nil:
 		return best, failure
+	case header == nil && faultyHeader != nil:
+		return best, faultyHeader
 	case first == nil && header == nil:
 		return best, problem.Invalid("", "the file has no rows")
 	case header == nil:
@@ -147,11 +151,11 @@ var emailLike = regexp.MustCompile(`\S@\S`)
 // scoreAsHeader is zero for a row that names nothing to tell people by.
 func scoreAsHeader(row table.Row) int {
 	fields := map[string]bool{}
-	for i := 0; i < len(row.Cells) && row.Fault == ""; i++ {
-		if emailLike.MatchString(row.Cells[i]) {
+	for _, cell := range row.Cells[:min(len(row.Cells), table.MaxColumns)] {
+		if emailLike.MatchString(cell) {
 			return 0 // it is someone's row
 		}
-		field, _ := qualifiedMeaningOf(row.Cells[i])
+		field, _ := qualifiedMeaningOf(cell)
 		fields[field] = true
 	}
 	if !fields[fieldID] && !fields[fieldEmail] && !fields[fieldPhone] {

@@ -17,7 +17,8 @@ import (
 )
 
 // Addresses come in no order, so a batch rewrites much of their index whatever its size. This one holds the writer for about 60 ms.
-const batchRows = 2500
+// A batch is in memory several times over, so one of wide rows ends early.
+const batchRows, batchBytes = 2500, 4 << 20
 
 var errRival = errors.New("another worker is running this import")
 
@@ -125,10 +126,11 @@ func (s *Service) survey(ctx context.Context, job *Job, sheet table.Sheet, l lay
 
 func (l layout) readBatches(ctx context.Context, sheet table.Sheet, after int, region string, batches chan<- []*person) error {
 	var batch []*person
+	size := 0
 	handOver := func() error {
 		select {
 		case batches <- batch:
-			batch = nil
+			batch, size = nil, 0
 			return nil
 		case <-ctx.Done():
 			return ctx.Err()
@@ -136,7 +138,8 @@ func (l layout) readBatches(ctx context.Context, sheet table.Sheet, after int, r
 	}
 	for row, err := range sheet.Rows(l.separator) {
 		if err == nil && row.Number > after {
-			if batch = append(batch, l.read(row, region)); len(batch) == batchRows {
+			batch, size = append(batch, l.read(row, region)), size+row.Size()
+			if len(batch) == batchRows || size >= batchBytes {
 				err = handOver()
 			}
 		}

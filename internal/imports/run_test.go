@@ -1,0 +1,33 @@
+package imports
+
+import (
+	"io"
+	"strings"
+	"testing"
+
+	"github.com/tidings/tidings/internal/table"
+)
+
+func TestWideRowsGoInSmallerBatches(t *testing.T) {
+	const rows, width = 300, 30_000
+	text := "id,note\n" + strings.Repeat("7,"+strings.Repeat("x", width)+"\n", rows)
+	sheet, err := table.Open(func() io.Reader { return strings.NewReader(text) }, hasHeader)
+	if err != nil {
+		t.Fatal(err)
+	}
+	l := layout{separator: ',', columns: []Column{{"id", fieldID}, {"note", fieldAttribute}}}
+	batches := make(chan []*person, rows)
+	if err := l.readBatches(t.Context(), sheet, 1, "", batches); err != nil {
+		t.Fatal(err)
+	}
+	close(batches)
+	read := 0
+	for batch := range batches {
+		if read += len(batch); (len(batch)-1)*width > batchBytes {
+			t.Errorf("a batch has %d rows", len(batch))
+		}
+	}
+	if read != rows {
+		t.Errorf("read %d rows", read)
+	}
+}
