@@ -17,7 +17,10 @@ import (
 // maxYAMLValues stops aliases from multiplying a small file into a huge tree.
 const maxYAMLValues = 100_000
 
-const needsQuotes = "text that begins with {{ must be in quotes"
+const (
+	needsQuotes  = "text that begins with {{ must be in quotes"
+	noBreakSpace = "has a no-break space after the colon, as pasted text can; type a plain one"
+)
 
 // Document is a parsed YAML file that remembers where each field stands.
 type Document struct {
@@ -86,8 +89,17 @@ func (d *Document) syntaxError(data []byte, err error) error {
 	if load.ContextMark.Line > 0 && !strings.Contains(load.ContextMsg, "block") {
 		line = load.ContextMark.Line // where the unclosed quote or bracket began
 	}
-	if lines := bytes.Split(data, []byte("\n")); line > 0 && line <= len(lines) && bytes.Contains(lines[line-1], []byte(": {{")) {
-		return d.errorAt(line, "", needsQuotes)
+	if lines := strings.Split(string(data), "\n"); line > 0 && line <= len(lines) {
+		switch text := lines[line-1]; {
+		case strings.HasPrefix(strings.TrimLeft(text, " "), "\t"):
+			return d.errorAt(line, "", "is indented with a tab; use spaces")
+		case strings.Contains(text, ": {{"):
+			return d.errorAt(line, "", needsQuotes)
+		case line > 1 && strings.Contains(lines[line-2], ":\u00a0"): // that line was read as the start of this one's key
+			return d.errorAt(line-1, "", noBreakSpace)
+		case strings.Contains(text, ":\u00a0"):
+			return d.errorAt(line, "", noBreakSpace)
+		}
 	}
 	return d.errorAt(line, "", strings.TrimSpace("the YAML cannot be read: "+load.Message+" "+load.ContextMsg))
 }
