@@ -1,0 +1,97 @@
+package app_test
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+	"testing"
+)
+
+// listOf returns a JSON array of count items, in which # stands for each one's number.
+func listOf(count int, item string) string {
+	items := make([]string, count)
+	for i := range items {
+		items[i] = strings.ReplaceAll(item, "#", strconv.Itoa(i))
+	}
+	return "[" + strings.Join(items, ",") + "]"
+}
+
+func TestOneAboveEachLimitIsRefusedByName(t *testing.T) {
+	f := start(t, setup{})
+	const (
+		send, sendTo = "POST /v1/notifications", `{"type": "notice", "to": {"id": "ann"}, `
+		person, file = `{"id": "p#"}`, `{"filename": "#.txt", "content": "eA=="}`
+		store, shape = "PUT /v1/recipients/account/dee", "PUT /v1/types/other"
+		mapping      = `"event": {"entityType": "invoice", "eventType": "issued", `
+		event        = `{"id": "e#", "entityType": "invoice", "entityId": 1, "eventType": "issued"`
+		campaign     = `{"name": "News", "channels": {"sms": {"text": "Hello"}}, `
+		subscription = `{"report": "deliveries", "schedule": {"rrule": "FREQ=DAILY", "start": "2040-01-01T08:00"}, `
+	)
+	text := func(length int) string { return strings.Repeat("x", length) }
+	object := func(bytes int) string { return `{"x":"` + text(bytes-len(`{"x":""}`)) + `"}` }
+	named := func(count int, value string) string {
+		return "{" + strings.Trim(listOf(count, `"k#": `+value), "[]") + "}"
+	}
+	f.Put("/v1/groups/g", `{}`)
+	f.Put("/v1/types/reset", typeWith(`"sensitive": true`))
+	draft := f.Draft(campaign + `"groups": ["g"]}`)
+
+	for _, c := range []struct{ call, body, field, limit string }{
+		{send, `{"type": "notice", "to": ` + listOf(50_001, person) + `}`, "to", "50000"},
+		{send, `{"type": "reset", "to": ` + listOf(21, person) + `}`, "to", "20"},
+		{send, sendTo + `"data": ` + object(1<<20+1) + `}`, "data", "1024 KiB"},
+		{send, `{"type": "notice", "to": {"id": "ann", "data": ` + object(64<<10+1) + `}}`, "to[0].data", "64 KiB"},
+		{send, sendTo + `"data": {"n": ` + strings.Repeat("1", 101) + `}}`, "data.n", "100 digits"},
+		{send, sendTo + `"data": {"n": 1e325}}`, "data.n", "±324"},
+		{send, sendTo + `"data": {"n": ` + strings.Repeat("[", 31) + strings.Repeat("]", 31) + `}}`, "", "32 levels"},
+		{send, sendTo + `"attachments": ` + listOf(101, file) + `}`, "attachments", "100"},
+		{send, `{"type": "notice", "to": {"id": "ann", "attachments": ` + listOf(101, file) + `}}`, "to[0].attachments", "100"},
+		{send, sendTo + `"attachments": [{"filename": "a.txt", "content": "` + text(10<<20/3*4) + `eHg="}]}`, "attachments[0].content", "10 MiB"},
+		{store, `{"attributes": ` + object(32<<10+1) + `}`, "attributes", "32 KiB"},
+		{store, `{"links": ` + listOf(51, person) + `}`, "links", "50"},
+		{store, `{"userIds": ` + listOf(101, `"u#"`) + `}`, "userIds", "100"},
+		{store, `{"businessUnits": ` + listOf(1001, `"default"`) + `}`, "businessUnits", "1000"},
+		{store, `{"sites": ` + listOf(1001, `"s#"`) + `}`, "sites", "1000"},
+		{"POST /v1/recipients", `{"items": ` + listOf(1001, person) + `}`, "items", "1000"},
+		{"GET /v1/recipients?q=a+b+c+d+e+f+g+h+i+j+k+l+m", "", "q", "12"},
+		{"PATCH /v1/groups/g/members", `{"add": ` + listOf(1001, person) + `}`, "add", "1000"},
+		{"PATCH /v1/groups/g/members", `{"remove": ` + listOf(1001, person) + `}`, "remove", "1000"},
+		{"POST /v1/suppressions/batch", `{"items": ` + listOf(1001, `{"address": "#@example.com"}`) + `}`, "items", "1000"},
+		{"PATCH /v1/recipients/account/ann/preferences", `{"changes": ` + listOf(1001, `{"category": "general", "channel": "email", "enabled": true}`) + `}`, "changes", "1000"},
+		{"PATCH /v1/business-units/default/settings", `{"changes": [{"type": "notice", "subscribers": ` + listOf(501, person) + `}]}`, "changes[0].subscribers", "500"},
+		{shape, typeWith(`"schema": ` + object(64<<10+1)), "schema", "64 KiB"},
+		{shape, typeWith(mapping + `"when": "` + text(4001) + `"}`), "event.when", "4000"},
+		{shape, typeWith(mapping + `"to": ` + listOf(101, person) + `}`), "event.to", "100"},
+		{shape, typeWith(`"reminder": {"entityType": "invoice", "date": "dueOn", "offsets": ` + listOf(51, `"#d"`) + `}`), "reminder.offsets", "50"},
+		{"POST /v1/catalog", `{"types": ` + named(2001, noticeType) + `}`, "types", "2000"},
+		{"POST /v1/catalog", `{"layouts": ` + named(201, `{"html": "{{ content }}"}`) + `}`, "layouts", "200"},
+		{"POST /v1/catalog", `{"reports": ` + named(201, `{"name": "Own", "url": "`+f.URL+`"}`) + `}`, "reports", "200"},
+		{"POST /v1/events", event + `, "payload": ` + object(1<<20+1) + `}`, "payload", "1024 KiB"},
+		{"POST /v1/events/batch", `{"items": ` + listOf(1001, event+"}") + `}`, "items", "1000"},
+		{"POST /v1/campaigns", campaign + `"groups": ` + listOf(201, `"g"`) + `}`, "groups", "200"},
+		{"POST /v1/campaigns", campaign + `"to": ` + listOf(50_001, person) + `}`, "to", "50000"},
+		{"POST " + draft.Path + "/test", `{"to": ` + listOf(21, person) + `}`, "to", "20"},
+		{"POST /v1/report-subscriptions", subscription + `"parameters": ` + object(64<<10+1) + `}`, "parameters", "64 KiB"},
+		{"POST /v1/report-subscriptions", subscription + `"subscribers": ` + listOf(501, person) + `}`, "subscribers", "500"},
+		{"POST /v1/inbox-imports", `{"items": ` + listOf(1001, `{"userId": "ann", "rowKey": "#", "title": "Old"}`) + `}`, "items", "1000"},
+	} {
+		refusal, err := f.Try(c.call, c.body)
+		if err != nil || refusal.Status != 422 || refusal.Text("field") != c.field || !strings.Contains(refusal.Text("detail"), " "+c.limit) {
+			t.Errorf("%s, %s above %s: got %d %.300s %v", c.call, c.field, c.limit, refusal.Status, refusal.Body, err)
+		}
+	}
+	f.Expect(422, send, notice("ann"), "Idempotency-Key", text(256)).Has(t, "field", "Idempotency-Key")
+	f.Expect(413, send, sendTo+`"data": {"n": [`+strings.Repeat("0,", 1_000_000)+`0]}}`).Has(t, "code", "TOO_LARGE")
+}
+
+func TestAnImportOneAboveALimitSaysWhich(t *testing.T) {
+	f := start(t, setup{})
+	for _, c := range []struct{ file, path, want string }{
+		{"id" + strings.Repeat(",x", 200) + "\n7", "reason", "the header in row 1 cannot be read: it has more than 200 columns"},
+		{"id\n7" + strings.Repeat(",x", 200), "rejected.0.reason", "it has more than 200 columns"},
+		{"id,note\n7," + strings.Repeat("x", 32<<10+1), "rejected.0.reason", "column 2 holds more than 32 KiB"},
+		{fmt.Sprintf("id,a,b\n7,%[1]s,%[1]s", strings.Repeat("x", 16<<10)), "rejected.0.reason", "its attributes would hold more than 32 KiB"},
+	} {
+		f.Import("", c.file).Has(t, c.path, c.want, "imported", "0")
+	}
+}
