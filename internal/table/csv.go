@@ -1,7 +1,7 @@
 package table
 
 import (
-	"bufio"
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -21,17 +21,18 @@ const maxRowBytes = 256 << 10
 // Rows yields the rows that are not empty, and ends after an error.
 func (s Sheet) Rows(separator byte) iter.Seq2[Row, error] {
 	return func(yield func(Row, error) bool) {
-		source := bufio.NewReaderSize(s.open(), 4*maxRowBytes)
+		source := s.open()
+		var more bytes.Buffer
 		var text string // what is read and not yet parsed
 		for number, ended := 1, false; ; number++ {
 			if len(text) < maxRowBytes && !ended {
-				more, err := source.Peek(source.Size())
+				more.Reset()
+				_, err := io.CopyN(&more, source, 4*maxRowBytes)
 				if ended = errors.Is(err, io.EOF); err != nil && !ended {
 					yield(Row{}, err)
 					return
 				}
-				text += string(more)
-				_, _ = source.Discard(len(more)) // it is buffered
+				text += more.String()
 			}
 			if text == "" {
 				return
