@@ -98,6 +98,9 @@ func isBlank(cell string) bool {
 // damagedID matches what a spreadsheet makes of a long number, and of a formula that failed.
 var damagedID = regexp.MustCompile(`^(\d[.,]\d+E\+\d+|#(N/A|[A-Z/0]+[!?]))$`)
 
+// withDecimals matches a whole number that was exported as a fraction. Its zeros would make another id, or a longer phone number.
+var withDecimals = regexp.MustCompile(`^\+?\d+\.0+$`)
+
 var footers = []string{"", "total", "totals", "subtotal", "grandtotal", "sum", "tong", "tongcong"}
 
 func (p *person) set(attribute, value string) {
@@ -112,6 +115,11 @@ func (p *person) check(region string) string {
 	typed := map[string]string{fieldEmail: p.Email, fieldPhone: p.Phone, fieldLocale: p.Locale, fieldTimeZone: p.TimeZone}
 	if strings.Contains(p.Phone, "E+") {
 		return fmt.Sprintf("phone %q has lost digits in a spreadsheet; format the column as text, and type it again", problem.Excerpt(p.Phone, 100))
+	}
+	for _, number := range [...]string{p.ID, p.Phone} {
+		if strings.Contains(number, ".0") && withDecimals.MatchString(number) {
+			return fmt.Sprintf("%q has gained decimals in a spreadsheet; format the column as text, or show no decimals", problem.Excerpt(number, 100))
+		}
 	}
 	if wrong, ok := errors.AsType[*problem.Error](p.Normalise(region)); ok {
 		return fmt.Sprintf("%s %q %s", wrong.Field, problem.Excerpt(typed[wrong.Field], 100), wrong.Message)
