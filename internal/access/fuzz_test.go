@@ -23,7 +23,7 @@ func (s *oneKey) AddKey(_ context.Context, k Key) error {
 
 func (s *oneKey) KeyByHash(_ context.Context, hash string) (*Key, error) {
 	if hash != s.key.Hash {
-		return nil, nil
+		return nil, nil //nolint:nilnil // as KeyStore says
 	}
 	return &s.key, nil
 }
