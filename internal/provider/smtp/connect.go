@@ -224,7 +224,7 @@ func (c *connection) read() (reply, error) {
 			return reply{}, err
 		}
 		code, err := strconv.Atoi(line[:min(3, len(line))])
-		if err != nil || code < 200 || code > 599 {
+		if err != nil || code < 200 || code > 599 || (len(line) > 3 && line[3] != ' ' && line[3] != '-') {
 			// The line goes on whole and unquoted, so that redact can still find a password in it.
 			return reply{}, errors.New("the reply is not SMTP: " + line)
 		}
