@@ -95,3 +95,13 @@ func TestAnImportOneAboveALimitSaysWhich(t *testing.T) {
 		f.Import("", c.file).Has(t, c.path, c.want, "imported", "0")
 	}
 }
+
+func TestLongSubjectsCountTowardsWhatADryRunShows(t *testing.T) {
+	f := start(t, setup{})
+	f.Put("/v1/types/long", `{"name": "Long", "category": "general", "channels": {"email": {"subject": "{{ words }}", "text": "Hello"}}}`)
+	request := `{"type": "long", "to": ` + listOf(9, `{"email": "#@example.com"}`) + `, "data": {"words": "` + strings.Repeat("x", 1_000_000) + `"}}`
+	items := f.Expect(200, "POST /v1/notifications?dryRun=true", request).List("items")
+	if items[7].Text("content.subject") == "" || items[8].Text("content.subject") != "" {
+		t.Error("the content does not end at 8 MiB")
+	}
+}

@@ -99,7 +99,7 @@ func (p *Pipeline) Forecasts(ctx context.Context, composer *content.Composer) ([
 		}
 		f := forecastOf(composer, c)
 		if f.Content != nil {
-			if shown += len(f.Content.HTML) + len(f.Content.Text); shown > maxDryRunBytes || c.Sensitive {
+			if shown += f.Content.Size(); shown > maxDryRunBytes || c.Sensitive {
 				f.Content = nil
 			}
 		}

@@ -27,6 +27,9 @@ type Output struct {
 	ActionURL string `json:"actionUrl,omitempty"`
 }
 
+// Size returns the bytes of all its texts.
+func (o Output) Size() int { return len(o.Subject) + len(o.HTML) + len(o.Text) + len(o.ActionURL) }
+
 // Email is a compiled email. It is safe for concurrent use.
 //
 // Converting Markdown, inlining CSS and deriving the text part are slow, and must not see the

@@ -31,8 +31,6 @@ type Message struct {
 	Attachments    []string `json:"attachments,omitempty"`
 }
 
-func (m *Message) size() int { return len(m.HTML) + len(m.Text) }
-
 // Mailbox is a delivery.Provider. The zero value is ready to use.
 type Mailbox struct {
 	mu       sync.Mutex
@@ -64,9 +62,9 @@ func (s session) Send(_ context.Context, out *delivery.Outgoing) delivery.Result
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.messages, s.bytes = append(s.messages, m), s.bytes+m.size()
+	s.messages, s.bytes = append(s.messages, m), s.bytes+m.Size()
 	for len(s.messages) > maxMessages || s.bytes > maxBytes {
-		s.bytes -= s.messages[0].size()
+		s.bytes -= s.messages[0].Size()
 		s.messages[0], s.messages = nil, s.messages[1:]
 	}
 	return delivery.Result{Outcome: delivery.Accepted, ProviderMessageID: out.ID}
