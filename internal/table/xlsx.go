@@ -1,7 +1,6 @@
 package table
 
 import (
-	"archive/zip"
 	"bytes"
 	"cmp"
 	"encoding/csv"
@@ -18,9 +17,6 @@ import (
 const (
 	maxWorkbookBytes = 64 << 20
 	maxUnpackedBytes = 1 << 30
-	// A sheet or the shared strings wait in a file when they are larger than maxPartBytes. All else is held.
-	maxPartBytes = 16 << 20
-	maxHeldBytes = 128 << 20
 )
 
 // openWorkbook turns a visible sheet into CSV. Cells read as they are shown.
@@ -31,8 +27,8 @@ func openWorkbook(file io.Reader, wanted func(Sheet) bool) (chosen Sheet, err er
 	} else if len(packed) > maxWorkbookBytes {
 		return Sheet{}, problem.Invalid("", "a workbook may have %d MiB; save it as \"CSV UTF-8\"", maxWorkbookBytes>>20)
 	}
-	if holdsTooMuch(packed) {
-		return Sheet{}, unreadable("its pictures, styles and small sheets unpack to more than %d MiB, or its styles to more than %d MiB", maxHeldBytes>>20, maxPartBytes>>20)
+	if err := checkWorkbook(packed); err != nil {
+		return Sheet{}, err
 	}
 	defer func() {
 		if recover() != nil {
@@ -64,25 +60,6 @@ func openWorkbook(file io.Reader, wanted func(Sheet) bool) (chosen Sheet, err er
 		}
 	}
 	return textSheet(first), nil
-}
-
-// holdsTooMuch goes by the sizes that the archive declares, past which nothing is unpacked.
-func holdsTooMuch(packed []byte) bool {
-	archive, _ := zip.NewReader(bytes.NewReader(packed), int64(len(packed)))
-	if archive == nil {
-		return false // opening the workbook says what is wrong
-	}
-	var held uint64
-	for _, part := range archive.File {
-		name, large := strings.ToLower(strings.ReplaceAll(part.Name, `\`, "/")), part.UncompressedSize64 > maxPartBytes
-		if large && (strings.HasPrefix(name, "xl/worksheets/sheet") || name == "xl/sharedstrings.xml") {
-			continue
-		}
-		if held += min(part.UncompressedSize64, maxUnpackedBytes); held > maxHeldBytes || large && name == "xl/styles.xml" {
-			return true
-		}
-	}
-	return false
 }
 
 func textSheet(text []byte) Sheet {

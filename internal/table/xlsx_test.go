@@ -25,6 +25,16 @@ func TestASmallWorkbookThatWouldFillMemoryIsRefused(t *testing.T) {
 		_ = archive.Close() // a buffer takes everything
 		return packed.Bytes()
 	}
+	holding := func(sheet, shared string) []byte {
+		var packed bytes.Buffer
+		archive := zip.NewWriter(&packed)
+		for name, content := range map[string]string{"xl/worksheets/sheet1.xml": sheet, "xl/sharedStrings.xml": shared} {
+			part, _ := archive.Create(name)
+			_, _ = io.WriteString(part, content)
+		}
+		_ = archive.Close()
+		return packed.Bytes()
+	}
 	var sheets []string
 	for _, digit := range "123456789" {
 		sheets = append(sheets, "xl/worksheets/sheet"+string(digit)+".xml")
@@ -41,17 +51,25 @@ func TestASmallWorkbookThatWouldFillMemoryIsRefused(t *testing.T) {
 		file []byte
 		want string
 	}{
-		"a picture":         {declaring(maxHeldBytes+1, "xl/media/image1.bmp"), "more than 128 MiB"},
-		"many small sheets": {declaring(maxPartBytes, sheets...), "more than 128 MiB"},
-		"styles":            {declaring(maxPartBytes+1, "xl/styles.xml"), "more than 16 MiB"},
-		"a shared string":   {repeating.Bytes(), "row 2 is longer than 256 KiB"},
+		"a picture":              {declaring(maxHeldBytes+1, "xl/media/image1.bmp"), "more than 128 MiB"},
+		"many small sheets":      {declaring(maxPartBytes, sheets...), "more than 128 MiB"},
+		"styles":                 {declaring(maxPartBytes+1, "xl/styles.xml"), "more than 16 MiB"},
+		"a gigabyte":             {declaring(maxUnpackedBytes+1, sheets[0]), "unpacks to more than 1024 MiB"},
+		"an endless cell":        {holding("<row><c>"+strings.Repeat("<r>"+long+"</r>", 150)+"</c></row>", ""), "rows or cells is too large"},
+		"a string in every cell": {holding("<row>"+strings.Repeat(`<c t="s"><v>0</v></c>`, 5000)+"</row>", "<si><t>"+long+"</t></si>"), "rows or cells is too large"},
+		"a shared string":        {repeating.Bytes(), "row 2 is longer than 256 KiB"},
 	} {
 		_, err := Open(func() io.Reader { return bytes.NewReader(c.file) }, func(Sheet) bool { return true })
 		if !problem.Is(err, problem.CodeInvalid) || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("%s: got %v", name, err)
 		}
 	}
-	if holdsTooMuch(declaring(500<<20, "xl/worksheets/sheet1.xml", "xl/sharedStrings.xml")) {
-		t.Error("large sheets, which wait in files, are counted as held")
+	for name, file := range map[string][]byte{
+		"large sheets": declaring(500<<20, "xl/worksheets/sheet1.xml", "xl/sharedStrings.xml"),
+		"many rows":    holding(strings.Repeat("<row><c>"+long+"</c></row>", 150), strings.Repeat("<si><t>"+long+"</t></si>", 150)),
+	} {
+		if err := checkWorkbook(file); err != nil {
+			t.Errorf("%s: %v", name, err)
+		}
 	}
 }
