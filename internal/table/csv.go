@@ -1,7 +1,7 @@
 package table
 
 import (
-	"bufio"
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -21,17 +21,18 @@ const maxRowBytes = 256 << 10
 // Rows yields the rows that are not empty, and ends after an error.
 func (s Sheet) Rows(separator byte) iter.Seq2[Row, error] {
 	return func(yield func(Row, error) bool) {
-		source := bufio.NewReaderSize(s.open(), 4*maxRowBytes)
+		source := s.open()
+		var more bytes.Buffer
 		var text string // what is read and not yet parsed
 		for number, ended := 1, false; ; number++ {
 			if len(text) < maxRowBytes && !ended {
-				more, err := source.Peek(source.Size())
+				more.Reset()
+				_, err := io.CopyN(&more, source, 4*maxRowBytes)
 				if ended = errors.Is(err, io.EOF); err != nil && !ended {
 					yield(Row{}, err)
 					return
 				}
-				text += string(more)
-				_, _ = source.Discard(len(more)) // it is buffered
+				text += more.String()
 			}
 			if text == "" {
 				return
@@ -53,13 +54,18 @@ func (s Sheet) Rows(separator byte) iter.Seq2[Row, error] {
 func checkRow(row Row, raw string) error {
 	switch {
 	case len(raw) == maxRowBytes:
-		return unreadable("row %d is longer than %d KiB", row.Number, maxRowBytes>>10)
+		return rowTooLong(row.Number)
 	case !utf8.ValidString(raw) || strings.IndexByte(raw, 0) >= 0:
 		return unreadable("row %d is not UTF-8 text", row.Number)
 	case row.Number > MaxRows:
 		return problem.Invalid("", "the file has more than %d rows; split it", MaxRows)
 	}
 	return nil
+}
+
+// Another format would not help, so this does not say to save the file again.
+func rowTooLong(number int) error {
+	return problem.Invalid("", "row %d is longer than %d KiB; shorten or remove it", number, maxRowBytes>>10)
 }
 
 // parseRow reads the first row of text, less its empty cells at the end, and returns the bytes that it took.

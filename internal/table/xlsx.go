@@ -27,12 +27,17 @@ func openWorkbook(file io.Reader, wanted func(Sheet) bool) (chosen Sheet, err er
 	} else if len(packed) > maxWorkbookBytes {
 		return Sheet{}, problem.Invalid("", "a workbook may have %d MiB; save it as \"CSV UTF-8\"", maxWorkbookBytes>>20)
 	}
+	if err := checkWorkbook(packed); err != nil {
+		return Sheet{}, err
+	}
 	defer func() {
 		if recover() != nil {
 			err = unreadable("the workbook is damaged")
 		}
 	}()
-	book, err := excelize.OpenReader(bytes.NewReader(packed), excelize.Options{UnzipSizeLimit: maxUnpackedBytes, ShortDatePattern: "yyyy-mm-dd"})
+	book, err := excelize.OpenReader(bytes.NewReader(packed), excelize.Options{
+		UnzipSizeLimit: maxUnpackedBytes, UnzipXMLSizeLimit: maxPartBytes, ShortDatePattern: "yyyy-mm-dd",
+	})
 	if err != nil || book.SheetCount == 0 {
 		return Sheet{}, unreadable("it is not an Excel workbook, is damaged, or unpacks to more than %d MiB", maxUnpackedBytes>>20)
 	}
@@ -69,11 +74,15 @@ func sheetAsText(book *excelize.File, name string) ([]byte, error) {
 	defer rows.Close()
 	var text bytes.Buffer
 	writer := csv.NewWriter(&text)
-	for err == nil && rows.Next() {
+	for number := 1; err == nil && rows.Next(); number++ {
 		var cells []string
 		cells, err = rows.Columns()
 		for i, cell := range cells {
 			cells[i] = strings.TrimSpace(cell)
+		}
+		// One shared string can fill every cell, so a row may be far larger than the file.
+		if (Row{Cells: cells}).Size() > maxRowBytes {
+			return nil, rowTooLong(number)
 		}
 		_ = writer.Write(cells) // a buffer takes everything
 		if text.Len() > MaxBytes {
