@@ -13,13 +13,14 @@ import (
 
 type server struct {
 	face.Services
-	mux     *http.ServeMux
-	openAPI *huma.OpenAPI
+	mux      *http.ServeMux
+	openAPI  *huma.OpenAPI
+	bodyRoom bodyRoom
 }
 
 // New returns the handler of every route.
 func New(services face.Services) http.Handler {
-	s := &server{Services: services, mux: http.NewServeMux(), openAPI: newDocument()}
+	s := &server{Services: services, mux: http.NewServeMux(), openAPI: newDocument(), bodyRoom: newBodyRoom()}
 	s.notificationRoutes()
 	s.messageRoutes()
 	s.holdRoutes()

@@ -31,7 +31,7 @@ func tooLarge(limit int64) error {
 	return problem.New(problem.CodeTooLarge, "the body is larger than %d MiB", limit>>20)
 }
 
-func readBody(w http.ResponseWriter, request *http.Request, r route, into any) error {
+func (s *server) readBody(w http.ResponseWriter, request *http.Request, r route, into any) error {
 	if _, bodiless := into.(*none); bodiless {
 		return nil
 	} else if request.ContentLength > r.bodyLimit {
@@ -45,7 +45,7 @@ func readBody(w http.ResponseWriter, request *http.Request, r route, into any) e
 		*file = source
 		return nil
 	}
-	body, err := io.ReadAll(source)
+	body, err := s.bodyRoom.read(request, source)
 	switch {
 	case err != nil:
 		return err

@@ -84,7 +84,7 @@ func handle[Params, Body, Answer any](s *server, r route, handler func(context.C
 			err = readParameters(request, r, inPath, &c.params)
 		}
 		if err == nil {
-			err = readBody(w, request, r, &c.body)
+			err = s.readBody(w, request, r, &c.body)
 		}
 		if err == nil {
 			answer, err = handler(request.Context(), &c)

@@ -105,3 +105,32 @@ func TestLongSubjectsCountTowardsWhatADryRunShows(t *testing.T) {
 		t.Error("the content does not end at 8 MiB")
 	}
 }
+
+func TestASchemaWhoseReferencesKeepDoublingIsRefused(t *testing.T) {
+	f := start(t, setup{})
+	doubled := func(times int) string {
+		definitions := `"d0": {"type": "number"}, "tree": {"properties": {"left": {"$ref": "#/$defs/tree"}, "right": {"$ref": "#/$defs/tree"}}}`
+		for i := range times {
+			definitions += fmt.Sprintf(`, "d%d": {"allOf": [{"$ref": "#/$defs/d%[2]d"}, {"$ref": "#/$defs/d%[2]d"}]}`, i+1, i)
+		}
+		return typeWith(fmt.Sprintf(`"schema": {"$ref": "#/$defs/tree", "properties": {"list": {"items": {"$ref": "#/$defs/d%d"}}}, "$defs": {%s}}`, times, definitions))
+	}
+	f.Put("/v1/types/other", doubled(11))
+	for _, times := range []int{12, 80} {
+		f.Expect(422, "PUT /v1/types/other", doubled(times)).Has(t, "detail", "schema: with its $refs followed, more than 10000 subschemas apply to one value")
+	}
+}
+
+func TestARefusalQuotesOnlyTheStartOfALongName(t *testing.T) {
+	f := start(t, setup{})
+	long := strings.Repeat("x", 100_000)
+	for _, body := range []string{
+		typeWith(`"locales": {"` + long + `": {}}`),
+		typeWith(`"escalation": {"` + long + `": "1h"}`),
+		`{"name": "Long", "category": "general", "channels": {"email": {"subject": "Hello", "html": "Hello", "layout": "` + long + `"}}}`,
+	} {
+		if refusal := f.Expect(422, "PUT /v1/types/other", body); len(refusal.Body) > 1000 {
+			t.Errorf("%d bytes: %.200s", len(refusal.Body), refusal.Body)
+		}
+	}
+}

@@ -102,7 +102,7 @@ func (t *Type) validateEscalation() (err error) {
 		if channel.IsRoom() {
 			return problem.Invalid(string(channel), "posts to a room, and cannot wait for one person to read")
 		}
-		err = cmp.Or(err, t.checkChannel(string(channel), channel), t.Escalation[channel].CheckWithin(string(channel), time.Second, longestWait))
+		err = cmp.Or(err, t.checkChannel(problem.Excerpt(string(channel), 100), channel), t.Escalation[channel].CheckWithin(string(channel), time.Second, longestWait))
 	}
 	if err == nil && len(t.Escalation) > 0 && len(t.Escalation) == len(t.Channels.Personal()) {
 		return problem.Invalid("", "leave out the channel that goes first")

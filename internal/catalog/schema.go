@@ -29,6 +29,9 @@ func compileSchema(source input.Object) (*jsonschema.Schema, error) {
 	} else if err != nil {
 		return nil, problem.Invalid("schema", "%s", problem.Excerpt(err.Error(), 300))
 	}
+	if mostChecksOfAValue(schema) > maxChecksOfAValue {
+		return nil, problem.Invalid("schema", "with its $refs followed, more than %d subschemas apply to one value", maxChecksOfAValue)
+	}
 	return schema, nil
 }
 

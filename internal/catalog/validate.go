@@ -59,7 +59,7 @@ func (t *Templates) validate() error {
 	for _, name := range slices.Sorted(maps.Keys(t.Locales)) {
 		locale, err := directory.Locale(name)
 		if err != nil {
-			return problem.Invalid("locales."+name, "%s", err)
+			return problem.Invalid("locales."+problem.Excerpt(name, 100), "%s", err)
 		}
 		if _, repeated := spelled[locale]; repeated {
 			return problem.Invalid("locales."+name, "is given twice")
@@ -101,7 +101,7 @@ func (t *Templates) checkLayouts(exists func(key string) (bool, error)) error {
 		}
 		found, err := exists(key)
 		if err == nil && !found {
-			return problem.Invalid("email.layout", "there is no layout %q", key)
+			return problem.Invalid("email.layout", "there is no layout %q", problem.Excerpt(key, 100))
 		}
 		return err
 	})

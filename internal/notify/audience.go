@@ -56,7 +56,7 @@ func (p *Pipeline) Targets(ctx context.Context, plan *content.Plan, source conte
 
 // isTooWide reports whether following a request's links would multiply it past what a plan may hold.
 func isTooWide(request *Request, known people) bool {
-	const maxTargets, maxCopiedBytes = 100_000, 128 << 20
+	const maxTargets, maxCopiedBytes = 100_000, 32 << 20
 	targets, copied := len(request.To), 0
 	for _, entry := range request.To {
 		if r := known[entry.ref()]; r != nil && entry.Via != "" && len(r.Links) > 1 {
