@@ -94,11 +94,11 @@ const coverNeeded = `{"type": "cover-needed", "businessUnit": "portland", "data"
 func TestTheConsoleEditsAndShowsPushesAndPosts(t *testing.T) {
 	in, tab := demoConsole(t)
 	tab.Go(in.URL + "/console/templates/pickup-changed?unit=portland&text=shared")
-	tab.Shows("#preview [data-channel=push] .subject", "Pick up [child] at [time]")
+	tab.Shows("#preview [data-channel=push] .subject", "Pick up Ivy at 15:30")
 	tab.Go(in.URL + "/console/templates/cover-needed?unit=portland&text=shared")
 	tab.Fill("channels.slack.room", "rota")
 	tab.Fill("channels.slack.text", "Who is free for the {{ group }}?")
-	tab.Shows("#preview [data-channel=slack] pre", "Who is free for the [group]?")
+	tab.Shows("#preview [data-channel=slack] pre", "Who is free for the Otters?")
 	tab.Screenshot("post-editor")
 	if faults := tab.Faults(); faults != "" {
 		t.Error(faults)

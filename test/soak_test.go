@@ -142,6 +142,9 @@ func (g gauge) expectLevel(t *testing.T, readings []float64) {
 	const fewestInQuarter = 5
 	size := len(readings) / 4
 	if size < fewestInQuarter {
+		if *soakLength > 0 {
+			t.Errorf("%s: %d readings are too few to tell a level; give -soak 10m or more", g.metric, len(readings))
+		}
 		return
 	}
 	var medians []float64

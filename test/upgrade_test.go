@@ -22,7 +22,7 @@ const releasedData = "testdata/formats"
 
 // relic is what a host and its people had from a release, beside the database.
 type relic struct {
-	Key, Notification, Hold, UnsubscribePath string
+	Key, Notification, Draft, Hold, UnsubscribePath string
 	// Answers has what the API said, by path.
 	Answers map[string]any
 }
@@ -151,6 +151,7 @@ func (r relic) expectWorkToGoOn(in *installation, mail *smtptest.Server) {
 	if id := host.Send(releasedInvoice, "Idempotency-Key", "invoice-42"); id != r.Notification {
 		in.t.Errorf("a repeated call made %s beside %s", id, r.Notification)
 	}
+	host.Expect(201, "POST /v1/campaigns", releasedCampaign, "Idempotency-Key", "later").Has(in.t, "id", r.Draft)
 	host.Expect(202, "POST /v1/events", releasedEvent)
 	in.Expect(204, "DELETE /v1/holds/"+r.Hold, "")
 	in.Await(2, "status=sent_to_provider&businessUnit=south")

@@ -19,6 +19,9 @@ const (
 	releasedURL     = "http://tidings.localhost"
 	releasedInvoice = `{"type": "invoice", "site": "east", "source": {"type": "invoice", "id": 42}, "to": {"kind": "attendee", "id": 3, "via": "links"},
 		"data": {"total": 1240.50}, "attachments": [{"filename": "42.txt", "content": "NDI="}]}`
+	releasedCampaign = `{"name": "Later", "site": "east", "category": "news", "groups": ["parents"], "to": {"id": "ann"}, "sendAt": "2099-01-01T00:00:00Z",
+		"onUncertain": "resend", "dedupe": "recipient", "attachments": [{"filename": "menu.txt", "content": "NDI="}],
+		"channels": {"email": {"subject": "s", "markdown": "m"}, "sms": {"text": "t"}, "inApp": {"title": "t", "markdown": "m"}}}`
 	releasedEvent = `{"id": "e1", "entityType": "booking", "entityId": 7, "eventType": "made", "payload": {"account": "ann", "on": "2099-01-31"}}`
 )
 
@@ -87,6 +90,7 @@ func fillWithOneOfEach(in *installation) relic {
 	campaign := host.Draft(`{"name": "News", "groups": ["parents"], "channels": {` + email + `}}`)
 	campaign.Do("send")
 	campaign.Until("status", "completed")
+	r.Draft = host.Expect(201, "POST /v1/campaigns", releasedCampaign, "Idempotency-Key", "later").Text("id")
 	subscription := "/v1/report-subscriptions/" + host.Expect(201, "POST /v1/report-subscriptions",
 		`{"report": "deliveries", "subscribers": {"id": "ann"}, "schedule": {"rrule": "FREQ=DAILY", "start": "2099-01-01"}}`).Text("id")
 	run := "/v1/report-runs/" + host.Expect(202, "POST "+subscription+"/run", "").Text("id")

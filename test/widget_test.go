@@ -135,7 +135,7 @@ func TestAScriptInATitleBodyOrActionNeverRuns(t *testing.T) {
 	const attack = `<img src=x onerror='window.ran=1'><script>window.ran=1</script><svg onload='window.ran=1'></svg>`
 	s := startSite(t, dropIn, "1h")
 	s.Put("/v1/types/note", `{"name": "N", "category": "c", "channels": {"inApp": {"title": "{{ title }}", "actionUrl": "java{{ 'script' }}:window.ran=1",
-		"html": "`+attack+`<a id='l' href='java{{ \"script\" }}:window.ran=1'>link</a><iframe srcdoc='<script>parent.ran=1</script>'></iframe><b>end</b>"}}}`)
+		"html": "`+attack+`<a id='l' href='javascript:window.ran=1'>link</a><iframe srcdoc='<script>parent.ran=1</script>'></iframe><b>end</b>"}}}`)
 	s.note(attack)
 	s.Expect(201, "POST /v1/banners", `{"text": "`+attack+`"}`)
 	tab := browsertest.Start(t).Open(s.origin)

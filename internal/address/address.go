@@ -1,4 +1,4 @@
-// Package address brings email addresses and phone numbers to one spelling.
+// Package address brings email addresses and phone numbers to one spelling, and tells which links are safe to open.
 package address
 
 import (

@@ -69,3 +69,14 @@ func TestRegion(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlyWebAddressesAreLinks(t *testing.T) {
+	for text, safe := range map[string]bool{
+		"https://example.com/a b?c=100%": true, "HTTP://example.com": true, "/invoices/7?at=1:2": true, "#top": true,
+		"javascript:alert(1)": false, " JavaScript:alert(1)": false, "java\tscript:alert(1)": false, "\x01javascript:a": false, "data:text/html,a": false,
+	} {
+		if got := address.Link(text); (got != "") != safe {
+			t.Errorf("%q gave %q", text, got)
+		}
+	}
+}

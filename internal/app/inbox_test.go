@@ -316,3 +316,11 @@ func TestBannersReachTheirReadersBetweenTheirTimes(t *testing.T) {
 	south.Expect(404, "DELETE /v1/banners/"+ids["all"], "")
 	south.Get("/v1/banners").Has(t, "items.0.text", "south", "items.1", "")
 }
+
+func TestATraceShowsNoActionThatTheInboxLeftOut(t *testing.T) {
+	f := startInbox(t, nil)
+	for url, want := range map[string]string{"/invoices/7": "/invoices/7", "javascript:a()": ""} {
+		record := f.Completed(f.Send(`{"type": "note", "to": {"id": "ann"}, "data": {"url": "` + url + `"}}`))[0]
+		f.Get("/v1/messages/"+record.Text("id")).Has(t, "content.actionUrl", want)
+	}
+}

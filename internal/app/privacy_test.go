@@ -100,7 +100,8 @@ func TestErasureReachesScheduledNotifications(t *testing.T) {
 	schedule := func(to string) string {
 		return f.Send(withFile(`{"type": "notice", "sendAt": "2099-01-01T00:00:00Z", "to": [`+to+`]}`, "file of "+to))
 	}
-	hers := []string{schedule(`{"id": "ann", "email": "own@example.com"}`), schedule(`{"email": "ANN@example.com"}`), schedule(`{"phone": "(202) 555-0142"}`)}
+	hers := []string{schedule(`{"id": "ann", "email": "own@example.com"}`), schedule(`{"email": "ANN@example.com"}`), schedule(`{"phone": "(202) 555-0142"}`),
+		schedule(`{"email": "Own@example.com"}`)}
 	byID, sharer := schedule(`{"id": "ann"}, {"id": "bob"}`), schedule(`{"id": "cat", "email": "ann@example.com"}`)
 	detailed, strangers := schedule(`{"email": "ann@example.com"}, {"id": "bob"}`), schedule(`{"email": "Dee@example.com"}`)
 	expect := func(want string, ids ...string) {
@@ -113,7 +114,7 @@ func TestErasureReachesScheduledNotifications(t *testing.T) {
 	f.Expect(409, "POST /v1/recipients/account/ann/erase", "").Has(t, "code", "WRONG_STATE")
 	expect("scheduled", hers...)
 	f.Expect(200, "POST /v1/notifications/"+detailed+"/cancel", "")
-	f.Expect(200, "POST /v1/recipients/account/ann/erase", "")
+	f.Expect(200, "POST /v1/recipients/account/ann/erase", "").Has(t, "cancelled", "4")
 	expect("cancelled ERASED", hers...)
 	expect("scheduled", byID, sharer, strangers)
 	if stored := must(f.backends.Notifications.Get(t.Context(), hers))[hers[0]]; stored.Request != nil || strings.Contains(f.blobText("attachments/"), "own@") {

@@ -26,8 +26,10 @@ func mostChecksOfAValue(root *jsonschema.Schema) (most int) {
 		counted[s], unvisited = checks, append(unvisited, ofInnerValues(s)...)
 		return checks
 	}
-	for i := 0; i < len(unvisited); i++ {
-		most = max(most, count(unvisited[i]))
+	for len(unvisited) > 0 {
+		next := unvisited[0]
+		unvisited = unvisited[1:]
+		most = max(most, count(next))
 	}
 	return most
 }

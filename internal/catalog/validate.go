@@ -9,6 +9,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/tidings/tidings/internal/address"
 	"github.com/tidings/tidings/internal/directory"
 	"github.com/tidings/tidings/internal/input"
 	"github.com/tidings/tidings/internal/problem"
@@ -157,6 +158,7 @@ func (t *InAppTemplate) compile() (func(*render.Scope) (render.Output, error), e
 		out, err := body.Render(scope)
 		if err == nil {
 			out.ActionURL, err = link.Text(scope)
+			out.ActionURL = address.Link(out.ActionURL)
 		}
 		return out, err
 	}, cmp.Or(bodyErr, err)

@@ -20,6 +20,8 @@ func TestTheExitCodeTellsAWrongCommandLineFromAFailure(t *testing.T) {
 		"send welcome --data {":          2,
 		"trace invoice:42 --limit 0":     2,
 		"trace invoice:42 --html --json": 2,
+		"serve --listen nonsense":        2,
+		"import people.csv --kind dog":   2,
 		"serve --roles api,postman":      2,
 	} {
 		if got := Main(strings.Fields(line)); got != want {

@@ -23,7 +23,7 @@ type importCommand struct {
 	remote
 	File         string `arg:"" help:"A CSV or XLSX file with a header row, or - for standard input."`
 	Group        string `short:"g" placeholder:"ID" help:"The group that its people join. It is made if need be."`
-	Kind         string `placeholder:"KIND" help:"The kind of new people: contact (the default), account, employee, enterprise-user or attendee."`
+	Kind         string `placeholder:"KIND" default:"contact" enum:"contact,account,employee,enterprise-user,attendee" help:"The kind of new people: contact (the default), account, employee, enterprise-user or attendee."`
 	BusinessUnit string `short:"b" placeholder:"ID" help:"The business unit: the key's own, or default, when absent."`
 	DryRun       bool   `help:"Show what would happen, and change nobody."`
 }

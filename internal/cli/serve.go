@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"net"
 	"os"
 
 	"github.com/tidings/tidings/internal/app"
@@ -28,6 +29,9 @@ func (c *serveCommand) Run(ctx context.Context) error {
 		if settings, err = config.Load(c.Config); err != nil {
 			return err
 		}
+	}
+	if _, _, err := net.SplitHostPort(c.Listen); c.Listen != "" && err != nil {
+		return usage("--listen must be a host and a port, such as 127.0.0.1:8080")
 	}
 	settings.Listen = cmp.Or(c.Listen, settings.Listen)
 	roles, err := app.ParseRoles(c.Roles)

@@ -38,18 +38,26 @@ type traceResult struct {
 	NextCursor   string            `json:"nextCursor,omitempty"`
 }
 
-// isUnderWay is false once each message has ended, or waits for a reason.
+// isUnderWay is false once each message has ended, or waits for a reason. A whole that is not all listed goes by its own status.
 func (r traceResult) isUnderWay() bool {
-	if len(r.Items) == 0 {
-		return r.Notification == nil || r.Notification.Status == notify.StatusProcessing
+	switch {
+	case r.Campaign != nil:
+		return r.Campaign.Status == campaign.StatusSending || r.Campaign.Status == campaign.StatusCancelling
+	case r.Notification != nil && (len(r.Items) == 0 || r.NextCursor != ""):
+		return r.Notification.Status == notify.StatusProcessing
+	case len(r.Items) == 0:
+		return true
 	}
 	return slices.ContainsFunc(r.Items, func(t *delivery.Trace) bool { return t.Status.Pending() && t.Reason == "" })
 }
 
 func (c *traceCommand) Run(ctx context.Context) error {
-	if c.Limit < 1 {
+	switch {
+	case strings.TrimSpace(c.What) == "":
+		return usage("what to trace is blank; give an id, a source, a recipient or an address")
+	case c.Limit < 1:
 		return usage("--limit must be at least 1")
-	} else if c.HTML && c.JSON {
+	case c.HTML && c.JSON:
 		return usage("give --html or --json, not both")
 	}
 	result, err := c.find(ctx)

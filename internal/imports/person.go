@@ -116,9 +116,9 @@ func (p *person) check(region string) string {
 	if strings.Contains(p.Phone, "E+") {
 		return fmt.Sprintf("phone %q has lost digits in a spreadsheet; format the column as text, and type it again", problem.Excerpt(p.Phone, 100))
 	}
-	for _, number := range [...]string{p.ID, p.Phone} {
-		if strings.Contains(number, ".0") && withDecimals.MatchString(number) {
-			return fmt.Sprintf("%q has gained decimals in a spreadsheet; format the column as text, or show no decimals", problem.Excerpt(number, 100))
+	for _, cell := range [...][2]string{{fieldID, p.ID}, {fieldPhone, p.Phone}} {
+		if field, number := cell[0], cell[1]; strings.Contains(number, ".0") && withDecimals.MatchString(number) {
+			return fmt.Sprintf("%s %q has gained decimals in a spreadsheet; format the column as text, or show no decimals", field, problem.Excerpt(number, 100))
 		}
 	}
 	if wrong, ok := errors.AsType[*problem.Error](p.Normalise(region)); ok {

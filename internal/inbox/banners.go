@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/tidings/tidings/internal/access"
+	"github.com/tidings/tidings/internal/address"
 	"github.com/tidings/tidings/internal/clock"
 	"github.com/tidings/tidings/internal/directory"
 	"github.com/tidings/tidings/internal/key"
@@ -69,7 +70,7 @@ func (s *Service) PutBanner(ctx context.Context, who access.Principal, id string
 	b.ID, b.Level, b.StartsAt = cmp.Or(id, key.New()), cmp.Or(b.Level, "info"), cmp.Or(b.StartsAt, clock.Now())
 	switch {
 	case err != nil:
-	case b.ActionURL != "" && safeURL(b.ActionURL) == "":
+	case b.ActionURL != "" && address.Link(b.ActionURL) == "":
 		err = errActionURL
 	case !b.EndsAt.IsZero() && !b.EndsAt.After(b.StartsAt):
 		err = problem.Invalid("endsAt", "must be after startsAt, which is now by default")

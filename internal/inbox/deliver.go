@@ -7,6 +7,7 @@ import (
 	"time"
 	"unicode"
 
+	"github.com/tidings/tidings/internal/address"
 	"github.com/tidings/tidings/internal/blob"
 	"github.com/tidings/tidings/internal/directory"
 	"github.com/tidings/tidings/internal/key"
@@ -18,7 +19,6 @@ const (
 	BodyPrefix = "sha256-"
 
 	maxTitle, maxPreview = 300, 200 // characters
-	maxActionURL         = 2048     // bytes
 )
 
 // Draft is a message that has not been stored.
@@ -56,7 +56,7 @@ func (s *Service) ensure(ctx context.Context, drafts []*Draft) ([]Ensured, error
 			bodies, named[d.HTML] = append(bodies, blob.Blob{Name: d.Body, Content: body}), d.Body
 		}
 		d.CreatedAt = d.CreatedAt.UTC().Truncate(time.Microsecond)
-		d.Title, d.Preview, d.ActionURL = clip(d.Title, maxTitle), clip(d.Text, maxPreview), safeURL(d.ActionURL)
+		d.Title, d.Preview, d.ActionURL = clip(d.Title, maxTitle), clip(d.Text, maxPreview), address.Link(d.ActionURL)
 		d.Hash, messages[i] = d.hash(), &d.Message
 	}
 	if err := s.Blobs.Keep(ctx, bodies); err != nil {
@@ -85,17 +85,6 @@ func clip(text string, limit int) string {
 		}
 	}
 	return string(kept)
-}
-
-// safeURL returns "" for anything but a web address or one within the host's own site.
-func safeURL(text string) string {
-	text = strings.TrimSpace(text)
-	scheme, _, hasScheme := strings.Cut(strings.ToLower(text), ":")
-	isRelative := !hasScheme || strings.ContainsAny(scheme, "/?#")
-	if len(text) > maxActionURL || strings.ContainsFunc(text, unicode.IsControl) || (!isRelative && scheme != "http" && scheme != "https") {
-		return ""
-	}
-	return strings.ToValidUTF8(text, "")
 }
 
 // blockedByLegacy finds the drafts of which one of the owner's logins has an imported message of the same type and source.

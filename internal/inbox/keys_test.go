@@ -13,14 +13,3 @@ func TestRowKeyAndHashNeverChange(t *testing.T) {
 		t.Errorf("got %s and %s", row, hash)
 	}
 }
-
-func TestOnlyWebAddressesAreActions(t *testing.T) {
-	for text, safe := range map[string]bool{
-		"https://example.com/a b?c=100%": true, "HTTP://example.com": true, "/invoices/7?at=1:2": true, "#top": true,
-		"javascript:alert(1)": false, " JavaScript:alert(1)": false, "java\tscript:alert(1)": false, "\x01javascript:a": false, "data:text/html,a": false,
-	} {
-		if got := safeURL(text); (got != "") != safe {
-			t.Errorf("%q gave %q", text, got)
-		}
-	}
-}

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/tidings/tidings/internal/access"
+	"github.com/tidings/tidings/internal/address"
 	"github.com/tidings/tidings/internal/content"
 	"github.com/tidings/tidings/internal/directory"
 	"github.com/tidings/tidings/internal/problem"
@@ -72,7 +73,7 @@ func (s *Service) draftOf(ctx context.Context, who access.Principal, old *OldMes
 	switch {
 	case old.CreatedOn.Year() < 1971 || time.Until(old.CreatedOn) > 24*time.Hour:
 		return nil, problem.Invalid("createdOn", "must be after 1970, and not in the future")
-	case old.ActionURL != "" && safeURL(old.ActionURL) == "":
+	case old.ActionURL != "" && address.Link(old.ActionURL) == "":
 		return nil, errActionURL
 	case strings.Trim(old.RowKey, ".") == "":
 		return nil, problem.Invalid("rowKey", "cannot be dots alone, which a URL would lose")

@@ -18,7 +18,8 @@ const turnTicket, longestTurn = "erasure", 5 * time.Minute
 
 // Erasure says what was erased.
 type Erasure struct {
-	Messages int `json:"messages" doc:"They stay on record, with no address or content."`
+	Messages  int `json:"messages" doc:"They stay on record, with no address or content."`
+	Cancelled int `json:"cancelled" doc:"Scheduled notifications that were for the person alone."`
 }
 
 // Erase removes a person from every business unit. It keeps opt-outs and suppressions, which must still be honoured.
@@ -42,7 +43,13 @@ func (s *Service) Erase(ctx context.Context, who access.Principal, ref directory
 	if p.recipient != nil {
 		err = s.Directory.DeleteRecipient(ctx, who, ref)
 	}
-	return Erasure{len(p.messages)}, err
+	erased := Erasure{Messages: len(p.messages)}
+	for _, m := range p.scheduled {
+		if m.Alone {
+			erased.Cancelled++
+		}
+	}
+	return erased, err
 }
 
 // checkPlanned waits for a campaign's planner, which finds its place again by the people whom it has frozen.

@@ -66,6 +66,9 @@ func (s *Service) find(ctx context.Context, who access.Principal, ref directory.
 	found, err := s.People.Recipients(ctx, []directory.Ref{ref})
 	p := &person{ref: ref, recipient: found[ref], inboxes: []string{ref.Inbox()}}
 	if err == nil {
+		err = s.findAddressesToCome(ctx, p)
+	}
+	if err == nil {
 		err = s.findMessages(ctx, p)
 	}
 	if err == nil {
@@ -98,6 +101,15 @@ func (s *Service) find(ctx context.Context, who access.Principal, ref directory.
 	return p, err
 }
 
+// findAddressesToCome takes those that scheduled notifications give beside the person's id.
+func (s *Service) findAddressesToCome(ctx context.Context, p *person) error {
+	byID, err := s.Pipeline.Mentions(ctx, p.ref, nil)
+	for _, m := range byID {
+		p.addresses = append(p.addresses, m.Addresses...)
+	}
+	return err
+}
+
 // findMessages also takes those that went to the person's addresses with nobody named, but not those of someone who shares one.
 // They come first, so that an erasure which is cut short still has the messages that tell the addresses.
 func (s *Service) findMessages(ctx context.Context, p *person) error {
@@ -106,7 +118,7 @@ func (s *Service) findMessages(ctx context.Context, p *person) error {
 	}
 	named, err := list(delivery.Filter{Recipient: p.ref.String()})
 	if r := p.recipient; r != nil {
-		p.addresses = []string{strings.ToLower(r.Email), r.Phone}
+		p.addresses = append(p.addresses, strings.ToLower(r.Email), r.Phone)
 	}
 	for _, m := range named {
 		if !m.Channel.ReachesLogin() {
