@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"log/slog"
-	"math"
 	"net/mail"
 	"sync"
 	"time"
@@ -106,7 +105,7 @@ func New(ctx context.Context, b *Backends, o Options) (*App, error) {
 		Ready: ready, Routes: o.Routes, Recount: campaigns.Recount, Policy: o.Policy, Log: o.Log,
 	}
 	people.LimitsChanged = func(ctx context.Context, unit string) error {
-		return ready.Wake(ctx, delivery.LimitsOf(unit), math.MaxInt32)
+		return ready.WakePatient(ctx, delivery.LimitsOf(unit))
 	}
 	quiet := restraint.QuietHours{People: b.Directory}
 	digests := &digest.Service{Digests: b.Digests, Quiet: quiet}

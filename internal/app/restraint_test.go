@@ -95,6 +95,20 @@ func TestQuietHoursThatBeginStopWhatIsAlreadyQueued(t *testing.T) {
 	f.expectMailTo("ann")
 }
 
+func TestQuietHoursThatAreLiftedFreeAMessageWhoseChunkIsStillBeingSent(t *testing.T) {
+	options, arrived, proceed := stalling()
+	f := start(t, setup{smtp: options})
+	f.Put("/v1/recipients/account/ann", `{"email": "ann@example.com", "quietHours": {"from": "00:00", "to": "00:00"}}`)
+	f.Put("/v1/business-units/default", `{`+quiet(-time.Hour, time.Hour, 0)+`}`)
+	id := f.Send(notice("ann", "bob"))
+	<-arrived
+	f.Put("/v1/business-units/default", `{}`)
+	time.Sleep(2500 * time.Millisecond) // past both wakes
+	close(proceed)
+	f.Completed(id)
+	f.expectMailTo("ann", "bob")
+}
+
 func TestAThrottleCountsNotificationsPerRecipientAndKey(t *testing.T) {
 	o := startOnline(t, nil)
 	o.Put("/v1/types/alert", `{"name": "Alert", "category": "general", "throttle": {"limit": 2, "window": "3s", "key": "{{ room }}"},

@@ -102,7 +102,7 @@ func (d *Distributor) Handle(ctx context.Context, items []work.Item, report func
 		err := d.conclude(context.WithoutCancel(ctx), ended)
 		for _, r := range ended {
 			if leave(r); err == nil && r.err == nil {
-				report(r.item, r.outcome())
+				report(r.item, r.outcome(d.Revision()))
 			}
 			firstErr = cmp.Or(firstErr, err, r.err)
 		}
@@ -186,7 +186,7 @@ func (d *Distributor) conclude(ctx context.Context, runs []*run) error {
 		if err := d.Recount(ctx, r.item.Subject); err != nil {
 			return err
 		}
-		if c := r.composer; c != nil && c.Plan.Sensitive && !c.Erased && r.err == nil && r.outcome() == (work.Outcome{}) {
+		if c := r.composer; c != nil && c.Plan.Sensitive && !c.Erased && r.err == nil && r.outcome(d.Revision()) == (work.Outcome{}) {
 			if err := d.Content.Erase(ctx, c.Chunk); err != nil {
 				return err
 			}

@@ -95,8 +95,8 @@ func (j *job) conclusion() transition {
 	return nil
 }
 
-// outcome says when the chunk needs another pass, if it does.
-func (r *run) outcome() work.Outcome {
+// outcome says when the chunk needs another pass, if it does. A verdict from before the revision may have missed its wake.
+func (r *run) outcome(revision int64) work.Outcome {
 	var o work.Outcome
 	now := time.Now()
 	for _, j := range r.jobs {
@@ -106,7 +106,7 @@ func (r *run) outcome() work.Outcome {
 		o.At = work.Earlier(o.At, j.nextLook(now))
 		switch condition := j.Verdict.WaitsFor; {
 		case condition == "":
-		case j.Verdict.Until.After(now):
+		case j.Verdict.Until.After(now) && j.revision == revision:
 			if o.WaitsFor == "" {
 				o.WaitsFor, o.Patient = condition, true
 			}

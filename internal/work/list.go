@@ -46,8 +46,9 @@ type List struct {
 	due     map[Flow]time.Time // when each flow next has something to lease, as far as is known
 	out     map[ticket]Flow    // leased by this process and not finished
 	outIn   map[Flow]int
-	working map[ticket]*held // in a handler of this process
-	begun   []Item           // reserved, and waiting to be started together
+	working map[ticket]*held     // in a handler of this process
+	begun   []Item               // reserved, and waiting to be started together
+	echoes  map[string]time.Time // when each condition is to be woken again
 }
 
 // ticket is one lease of one row.
@@ -60,7 +61,7 @@ func NewList(store Store, q queue.Queue, lease time.Duration, log *slog.Logger) 
 	return &List{
 		store: store, queue: q, log: log, lease: lease,
 		handlers: map[Stage]Handler{}, poke: make(chan struct{}, 1), finished: make(chan finished, 1024),
-		due: map[Flow]time.Time{}, out: map[ticket]Flow{}, outIn: map[Flow]int{}, working: map[ticket]*held{},
+		due: map[Flow]time.Time{}, out: map[ticket]Flow{}, outIn: map[Flow]int{}, working: map[ticket]*held{}, echoes: map[string]time.Time{},
 	}
 }
 
@@ -84,14 +85,6 @@ func (l *List) Add(ctx context.Context, items ...Item) error {
 		l.expect(item.Flow, item.NotBefore)
 	}
 	return nil
-}
-
-// Wake makes up to limit items that wait for a condition due now.
-func (l *List) Wake(ctx context.Context, condition string, limit int) error {
-	if err := l.store.Wake(ctx, condition, limit, time.Now()); err != nil {
-		return err
-	}
-	return l.survey(ctx)
 }
 
 // expect notes that a flow has something due at a time. The caller holds mu.

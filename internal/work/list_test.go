@@ -188,6 +188,17 @@ func TestAParkedItemIsWokenByItsCondition(t *testing.T) {
 	})
 }
 
+func TestAPatientItemIsWokenThoughItWasParkedJustAfterTheWake(t *testing.T) {
+	f := newFixture(t, time.Second, queue.NewMemory())
+	f.run(f.askTheTest)
+	f.add(north, 1)
+	first := f.next()
+	check(t, f.WakePatient(t.Context(), "limits"))
+	first.answer <- work.Outcome{At: time.Now().Add(time.Hour), WaitsFor: "limits", Patient: true}
+	f.next().answer <- work.Outcome{}
+	f.awaitEmpty()
+}
+
 func TestAParkedItemThatNobodyWakesIsLookedAtAgain(t *testing.T) {
 	f := newFixture(t, longLease, queue.NewMemory())
 	f.run(f.askTheTest)

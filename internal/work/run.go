@@ -38,6 +38,7 @@ func (l *List) Run(ctx context.Context) error {
 	keepers.Go(func() { l.recordOutcomes(context.WithoutCancel(ctx)) })
 	start := func(items []Item) { workers.Go(func() { l.process(ctx, items) }) }
 	workers.Go(func() { l.pump(ctx, start) })
+	workers.Go(func() { l.echoWakes(ctx) })
 
 	var topics []string
 	for stage := range l.handlers {

@@ -126,7 +126,7 @@ type Outcome struct {
 	At time.Time
 	// WaitsFor parks it until the condition is woken, At comes, or a growing pause has passed.
 	WaitsFor string
-	// Patient leaves out the growing pause, for a condition that ends by itself at At.
+	// Patient leaves out the growing pause, for a condition that ends by itself at At, or early by WakePatient.
 	Patient bool
 }
 
