@@ -46,7 +46,7 @@ func startHost(in *installation) *host {
 				h.mu.Lock()
 				h.accepted[address] = answer.Status == 202
 				h.mu.Unlock()
-				time.Sleep(time.Duration(sized(in.config, 5, 100)) * time.Millisecond)
+				time.Sleep(time.Duration(sized(in.config, 5, 200)) * time.Millisecond)
 			}
 		})
 	}

@@ -26,6 +26,9 @@ func TestThreeProcessesLoseNothingWhateverFails(t *testing.T) {
 		shakeFleet(t, "", 9000)
 	})
 	t.Run("Azurite", func(t *testing.T) {
+		if !*full {
+			t.Skip("this takes Azurite minutes: give -full")
+		}
 		t.Parallel()
 		shakeFleet(t, azureConfig(azuritetest.Start(t).Account(), "table, queue, blob"), 1200)
 	})

@@ -21,6 +21,15 @@ const adminKey = "test-admin-key"
 
 var tidings string
 
+var full = flag.Bool("full", false, "run the crash tests at their full size, which takes some minutes more")
+
+func scaled(usual, inFull int) int {
+	if *full {
+		return inFull
+	}
+	return usual
+}
+
 func TestMain(m *testing.M) {
 	// Many of these tests wait for leases to run out, so one more runs at once than there are cores.
 	_ = flag.Set("test.parallel", strconv.Itoa(runtime.GOMAXPROCS(0)+1))

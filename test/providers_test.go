@@ -59,7 +59,7 @@ func (r *reporter) script(t *testing.T, report func(standin.Sent) int) standin.S
 
 func TestKillsWithSendGridAndTwilio(t *testing.T) {
 	onEachStore(t, func(t *testing.T, database string) {
-		const kills, each = 10, 60
+		kills, each := 10, sized(database, 60, scaled(18, 60))
 		var running atomic.Pointer[url.URL]
 		public, receipts := proxyTo(t, &running), &reporter{released: make(chan struct{})}
 		var sendGrid *standin.SendGrid
