@@ -69,7 +69,7 @@ func TestAKilledCampaignAccountsForEveryone(t *testing.T) {
 	t.Parallel()
 	for policy, size := range map[string]struct{ audience, kills int }{"hold": {scaled(20_000, 100_000), 10}, "resend": {10_000, 5}} {
 		t.Run(policy, func(t *testing.T) {
-			onEachStore(t, func(t *testing.T, database string) {
+			longOnEachStore(t, func(t *testing.T, database string) {
 				a := interruptCampaign(t, database, policy, sized(database, size.audience, 300), sized(database, size.kills, 2), (*installation).killAndRestart)
 				if caught, most := a.uncertain+a.duplicated, size.kills*campaignConcurrency; caught == 0 || caught > most {
 					t.Errorf("the kills should have caught some messages on the wire, and at most %d: %d", most, caught)
@@ -80,7 +80,7 @@ func TestAKilledCampaignAccountsForEveryone(t *testing.T) {
 }
 
 func TestAStoppedCampaignLeavesNothingUncertain(t *testing.T) {
-	onEachStore(t, func(t *testing.T, database string) {
+	longOnEachStore(t, func(t *testing.T, database string) {
 		if a := interruptCampaign(t, database, "resend", sized(database, scaled(10_000, 100_000), 300), sized(database, scaled(5, 10), 2), (*installation).stopAndRestart); a.uncertain+a.duplicated > 0 {
 			t.Errorf("%d uncertain, %d twice", a.uncertain, a.duplicated)
 		}

@@ -61,6 +61,7 @@ func TestKillsLoseNothingAndRepeatNothingUnmarked(t *testing.T) {
 }
 
 func TestTheAuditCatchesAPlantedBug(t *testing.T) {
+	onlyInFull(t, "this compiles the server again")
 	t.Parallel()
 	file, _ := filepath.Abs("../internal/delivery/transitions.go")
 	source, err := os.ReadFile(file)
@@ -83,7 +84,7 @@ func TestTheAuditCatchesAPlantedBug(t *testing.T) {
 }
 
 func TestCleanStopsLeaveNothingUncertain(t *testing.T) {
-	onEachStore(t, func(t *testing.T, database string) {
+	longOnEachStore(t, func(t *testing.T, database string) {
 		mail := slowMail(t)
 		in := install(t, mail, concurrency, database)
 		a := underLoad(in, mail, sized(database, 4, 2), in.stopAndRestart)

@@ -26,9 +26,7 @@ func TestThreeProcessesLoseNothingWhateverFails(t *testing.T) {
 		shakeFleet(t, "", 9000)
 	})
 	t.Run("Azurite", func(t *testing.T) {
-		if !*full {
-			t.Skip("this takes Azurite minutes: give -full")
-		}
+		onlyInFull(t, "this takes Azurite minutes")
 		t.Parallel()
 		shakeFleet(t, azureConfig(azuritetest.Start(t).Account(), "table, queue, blob"), 1200)
 	})

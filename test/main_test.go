@@ -21,7 +21,14 @@ const adminKey = "test-admin-key"
 
 var tidings string
 
-var full = flag.Bool("full", false, "run the crash tests at their full size, which takes some minutes more")
+var full = flag.Bool("full", false, "run every crash test, on every store and at full size, which takes some minutes more")
+
+func onlyInFull(t *testing.T, why string) {
+	t.Helper()
+	if !*full {
+		t.Skip(why + ": give -full")
+	}
+}
 
 func scaled(usual, inFull int) int {
 	if *full {
@@ -80,6 +87,20 @@ func (in *installation) putType(policy string) {
 
 // onEachStore gives the test the configuration lines of each.
 func onEachStore(t *testing.T, test func(t *testing.T, database string)) {
+	onEachDatabase(t, test)
+	t.Run("Azurite", func(t *testing.T) { onAzurite(t, test) })
+}
+
+// longOnEachStore is for tests that keep Azurite too busy for every run.
+func longOnEachStore(t *testing.T, test func(t *testing.T, database string)) {
+	onEachDatabase(t, test)
+	t.Run("Azurite", func(t *testing.T) {
+		onlyInFull(t, "this is slow on Azurite")
+		onAzurite(t, test)
+	})
+}
+
+func onEachDatabase(t *testing.T, test func(t *testing.T, database string)) {
 	t.Parallel()
 	t.Run("SQLite", func(t *testing.T) {
 		t.Parallel()
@@ -89,10 +110,11 @@ func onEachStore(t *testing.T, test func(t *testing.T, database string)) {
 		t.Parallel()
 		test(t, "database: "+pgtest.Start(t).Database(t))
 	})
-	t.Run("Azurite", func(t *testing.T) {
-		t.Parallel()
-		test(t, "database: "+pgtest.Start(t).Database(t)+"\n"+azureConfig(azuritetest.Start(t).Account(), "table, queue, blob"))
-	})
+}
+
+func onAzurite(t *testing.T, test func(t *testing.T, database string)) {
+	t.Parallel()
+	test(t, "database: "+pgtest.Start(t).Database(t)+"\n"+azureConfig(azuritetest.Start(t).Account(), "table, queue, blob"))
 }
 
 func azureConfig(account, use string) string {
@@ -100,9 +122,9 @@ func azureConfig(account, use string) string {
 }
 
 // sized gives Azurite less to do, as it reads a whole table for each query.
-func sized(config string, usual, onAzurite int) int {
+func sized(config string, usual, forAzurite int) int {
 	if strings.Contains(config, "azure:") {
-		return onAzurite
+		return forAzurite
 	}
 	return usual
 }

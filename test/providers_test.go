@@ -58,8 +58,8 @@ func (r *reporter) script(t *testing.T, report func(standin.Sent) int) standin.S
 }
 
 func TestKillsWithSendGridAndTwilio(t *testing.T) {
-	onEachStore(t, func(t *testing.T, database string) {
-		kills, each := 10, sized(database, 60, scaled(18, 60))
+	longOnEachStore(t, func(t *testing.T, database string) {
+		const kills, each = 10, 60
 		var running atomic.Pointer[url.URL]
 		public, receipts := proxyTo(t, &running), &reporter{released: make(chan struct{})}
 		var sendGrid *standin.SendGrid
