@@ -15,7 +15,7 @@ import (
 
 // Each round's work is begun, and a worker is killed a little later than in the round before. PostgreSQL has two workers.
 func TestKillsRepeatNoEventReminderOrReport(t *testing.T) {
-	onEachStore(t, func(t *testing.T, database string) {
+	longOnEachStore(t, func(t *testing.T, database string) {
 		const runs = 3
 		rounds, events := sized(database, 8, 4), sized(database, 50, 10)
 		mail, made := smtptest.Start(t, smtptest.Options{}), atomic.Int64{}

@@ -69,6 +69,9 @@ func TestAKilledCampaignAccountsForEveryone(t *testing.T) {
 	t.Parallel()
 	for policy, size := range map[string]struct{ audience, kills int }{"hold": {scaled(20_000, 100_000), 10}, "resend": {10_000, 5}} {
 		t.Run(policy, func(t *testing.T) {
+			if policy == "resend" {
+				onlyInFull(t, "a campaign holds by default")
+			}
 			longOnEachStore(t, func(t *testing.T, database string) {
 				a := interruptCampaign(t, database, policy, sized(database, size.audience, 300), sized(database, size.kills, 2), (*installation).killAndRestart)
 				if caught, most := a.uncertain+a.duplicated, size.kills*campaignConcurrency; caught == 0 || caught > most {

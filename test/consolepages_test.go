@@ -34,7 +34,7 @@ func demoConsole(t *testing.T) (*installation, *browsertest.Tab) {
 	return in, tab
 }
 
-// inspect checks a page as a desktop and a phone show it, one light and one dark. For pictures it does all four.
+// inspect checks a page on a phone, where layouts break first, in the dark scheme. With -full, and for pictures, it checks all four looks.
 func inspect(t *testing.T, tab *browsertest.Tab, name string) {
 	t.Helper()
 	tab.Until(`document.querySelector('[data-from], [data-preview] ~ .pane #preview > p:only-child:not(.note)')`, "null")
@@ -43,8 +43,8 @@ func inspect(t *testing.T, tab *browsertest.Tab, name string) {
 		width, height int64
 	}{{"dark", 390, 780}, {"light", 390, 780}, {"dark", 1360, 860}, {"light", 1360, 860}} {
 		pictures := os.Getenv("TIDINGS_SCREENSHOTS") != ""
-		if !pictures && i%3 != 0 {
-			continue
+		if i > 0 && !pictures && !*full {
+			break
 		}
 		tab.Prefer(look.scheme)
 		tab.Resize(look.width, look.height)
@@ -57,6 +57,8 @@ func inspect(t *testing.T, tab *browsertest.Tab, name string) {
 			tab.Resize(look.width, look.height)
 		}
 	}
+	tab.Prefer("light")
+	tab.Resize(1360, 860)
 }
 
 var listPages = strings.Fields(`overview messages messages/unsent messages/holds messages/mailbox campaigns people people/groups people/suppressions

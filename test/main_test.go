@@ -21,7 +21,7 @@ const adminKey = "test-admin-key"
 
 var tidings string
 
-var full = flag.Bool("full", false, "run every crash test, on every store and at full size, which takes some minutes more")
+var full = flag.Bool("full", false, "run every crash test, on every store and at full size, and check pages in every look, which takes some minutes more")
 
 func onlyInFull(t *testing.T, why string) {
 	t.Helper()
