@@ -6,6 +6,7 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"time"
 )
 
 // client keeps connections and writes its requests by hand. It shares the
@@ -18,6 +19,7 @@ type client struct {
 type connection struct {
 	net.Conn
 	answers *bufio.Reader
+	used    time.Time
 }
 
 func newClient(address string) *client {
@@ -30,15 +32,9 @@ func (c *client) call(call, headers, body string) ([]byte, error) {
 }
 
 func (c *client) callAs(bearer, call, headers, body string) ([]byte, error) {
-	var conn *connection
-	select {
-	case conn = <-c.idle:
-	default:
-		fresh, err := net.Dial("tcp", c.address)
-		if err != nil {
-			return nil, err
-		}
-		conn = &connection{fresh, bufio.NewReader(fresh)}
+	conn, err := c.connect()
+	if err != nil {
+		return nil, err
 	}
 	if _, err := fmt.Fprintf(conn, "%s HTTP/1.1\r\nHost: tidings\r\nAuthorization: Bearer %s\r\n%sContent-Length: %d\r\n\r\n%s", call, bearer, headers, len(body), body); err != nil {
 		return nil, err
@@ -52,6 +48,23 @@ func (c *client) callAs(bearer, call, headers, body string) ([]byte, error) {
 	if err != nil || response.StatusCode >= http.StatusMultipleChoices {
 		return nil, fmt.Errorf("%s: %s %v", call, answer, err) //nolint:errorlint // it may be nil
 	}
+	conn.used = time.Now()
 	c.idle <- conn
 	return answer, nil
+}
+
+// connect passes over connections that the server may have closed as idle, as it does during a long campaign.
+func (c *client) connect() (*connection, error) {
+	for {
+		select {
+		case conn := <-c.idle:
+			if time.Since(conn.used) < time.Minute {
+				return conn, nil
+			}
+			_ = conn.Close()
+		default:
+			fresh, err := net.Dial("tcp", c.address)
+			return &connection{Conn: fresh, answers: bufio.NewReader(fresh)}, err
+		}
+	}
 }

@@ -144,7 +144,7 @@ func (l *load) reportStreams(pid, count int) error {
 		if err != nil {
 			return err
 		}
-		streams[owner] = &connection{conn, bufio.NewReaderSize(conn, 256)}
+		streams[owner] = &connection{Conn: conn, answers: bufio.NewReaderSize(conn, 256)}
 		_, err = fmt.Fprintf(conn, "GET %s/Stream HTTP/1.1\r\nHost: tidings\r\nAuthorization: Bearer %s\r\n\r\n", inboxPath, tokenOf(owner))
 		return cmp.Or(err, awaitLine(owner, "id: "))
 	})
