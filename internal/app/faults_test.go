@@ -92,9 +92,6 @@ type faultyReady struct {
 }
 
 func (s faultyReady) Add(ctx context.Context, items []work.Item) error {
-	if len(items) == 0 {
-		return nil // a repair scan that found nothing would take the fault that was meant for a request
-	}
 	return s.in.do("Ready.Add", func() error { return s.Store.Add(ctx, items) })
 }
 

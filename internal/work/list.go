@@ -70,6 +70,9 @@ func (l *List) Lease() time.Duration { return l.lease }
 
 // Add records work durably. An item with no time is due now.
 func (l *List) Add(ctx context.Context, items ...Item) error {
+	if len(items) == 0 {
+		return nil
+	}
 	now := time.Now()
 	for i := range items {
 		if items[i].NotBefore.Before(now) {
