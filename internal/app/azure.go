@@ -28,6 +28,7 @@ func (b *Backends) UseAzure(ctx context.Context, c config.Azure, log *slog.Logge
 			return fmt.Errorf("azure: opening Blob Storage: %w", err)
 		}
 		b.Blobs = blobs
+		b.Wholes = nil
 		b.checks = append(b.checks, readiness.Check{Name: "azure-blob", Vital: true, Probe: blobs.Ping})
 	}
 	if c.Uses(config.AzureTable) {
@@ -36,6 +37,7 @@ func (b *Backends) UseAzure(ctx context.Context, c config.Azure, log *slog.Logge
 			return fmt.Errorf("azure: opening Table Storage: %w", err)
 		}
 		b.Notifications = tables.Notifications()
+		b.Wholes = nil
 		b.Receipts = tables.Receipts()
 		b.Inbox = tables.Inbox()
 		b.Events = tables.Events()

@@ -50,21 +50,23 @@ type Backends struct {
 	Pictures      picture.Store
 	Ready         work.Store
 	Notifications notify.Store
-	Messages      message.Store
-	Rollups       message.RollupStore
-	Receipts      message.ReceiptStore
-	Engagements   engagement.Store
-	Ledger        sms.LedgerStore
-	Consent       consent.Store
-	Inbox         inbox.Store
-	Banners       inbox.BannerStore
-	Events        event.Store
-	Entities      entity.Store
-	Reminders     reminder.Store
-	Workflows     workflow.Store
-	Reports       report.Store
-	Webhooks      statushook.Store
-	Replies       reply.Store
+	// Wholes is nil unless Notifications, Messages, Blobs and Ready are all the database's.
+	Wholes      notify.WholeStore
+	Messages    message.Store
+	Rollups     message.RollupStore
+	Receipts    message.ReceiptStore
+	Engagements engagement.Store
+	Ledger      sms.LedgerStore
+	Consent     consent.Store
+	Inbox       inbox.Store
+	Banners     inbox.BannerStore
+	Events      event.Store
+	Entities    entity.Store
+	Reminders   reminder.Store
+	Workflows   workflow.Store
+	Reports     report.Store
+	Webhooks    statushook.Store
+	Replies     reply.Store
 	// Realtime is nil in a process that shares its realtime events with no other.
 	Realtime realtime.Log
 	Blobs    blob.Store
@@ -131,6 +133,7 @@ func backendsOn(db *sqldb.DB, q queue.Queue, closeQueue func()) *Backends {
 		Webhooks:      db.Webhooks(),
 		Replies:       db.Replies(),
 		Notifications: db.Notifications(),
+		Wholes:        db.Wholes(),
 		Messages:      db.Messages(),
 		Rollups:       db.Rollups(),
 		Blobs:         db.Blobs(),

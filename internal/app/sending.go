@@ -52,6 +52,9 @@ func (w *wiring) wirePipeline() {
 		Tracer:    w.Tracer,
 		Log:       w.Log,
 	}
+	if w.roles.Has(Scheduler) && w.roles.Has(Generator) {
+		w.Notifications.Wholes = b.Wholes
+	}
 	w.handle(work.Schedule, w.refreshed(w.Notifications.Schedule))
 	w.handle(work.Generate, w.Notifications.Generate)
 }

@@ -24,23 +24,23 @@ func (s *Service) Generate(ctx context.Context, items []work.Item, report func(w
 }
 
 // generate makes the messages of one line, or with none, all.
-func (s *Service) generate(ctx context.Context, chunk, line string) ([]*message.Message, work.Outcome, error) {
+func (s *Service) generate(ctx context.Context, chunk, line string) (message.Fresh, work.Outcome, error) {
 	id, _ := plan.ParseChunkID(chunk)
 	parked := work.Outcome{WaitsFor: pauseOf(id)}
 	onward := work.Outcome{Next: work.Deliver}
 	state, err := s.Campaigns.State(ctx, id)
 	if err != nil || state == Paused {
-		return nil, parked, err
+		return message.Fresh{}, parked, err
 	}
 	started := time.Now()
 	composer, err := s.composerOf(ctx, chunk)
 	switch code := message.ReasonOf(err); {
 	case code != "" && state == Cancelled:
-		return nil, onward, s.cancelChunk(ctx, chunk, true)
+		return message.Fresh{}, onward, s.cancelChunk(ctx, chunk, true)
 	case code != "":
-		return nil, parked, s.noteFault(ctx, id, Paused, code, err.Error())
+		return message.Fresh{}, parked, s.noteFault(ctx, id, Paused, code, err.Error())
 	case err != nil:
-		return nil, parked, err
+		return message.Fresh{}, parked, err
 	}
 	messages := slices.DeleteFunc(notify.MessagesOf(composer), func(m *message.Message) bool { return !m.StandsIn(line) })
 	for _, m := range messages {
@@ -50,18 +50,18 @@ func (s *Service) generate(ctx context.Context, chunk, line string) ([]*message.
 	}
 	conflicts, err := s.Pipeline.Ensure(ctx, messages)
 	if err != nil {
-		return nil, onward, err
+		return message.Fresh{}, onward, err
 	}
 	if detail, found := conflicts[chunk]; found {
 		if err := s.noteFault(ctx, id, Started, message.ReasonConflict, detail); err != nil {
-			return nil, onward, err
+			return message.Fresh{}, onward, err
 		}
 		if err := message.StopChunk(ctx, s.Messages, chunk, message.Failed, message.ReasonConflict, detail); err != nil {
-			return nil, onward, err
+			return message.Fresh{}, onward, err
 		}
 	}
 	s.Tracer.Step(ctx, composer.Plan.TraceParent, "generate", chunk, started)
-	return messages, onward, nil
+	return message.Fresh{Composer: composer, Messages: messages}, onward, nil
 }
 
 func (s *Service) composerOf(ctx context.Context, chunk string) (*plan.Composer, error) {

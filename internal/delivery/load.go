@@ -21,8 +21,10 @@ func (d *Distributor) load(ctx context.Context, runs map[pass]*run) error {
 		return err
 	}
 	var ids []string
-	for p := range runs {
-		ids = append(ids, p.chunk)
+	for p, r := range runs {
+		if r.item.Carried == nil {
+			ids = append(ids, p.chunk)
+		}
 	}
 	chunks, err := d.Content.Chunks(ctx, ids)
 	if err != nil {
@@ -48,10 +50,14 @@ func (d *Distributor) load(ctx context.Context, runs map[pass]*run) error {
 
 // compose gives a run the composer of its chunk, or the reason why there can be none.
 func (d *Distributor) compose(ctx context.Context, r *run, chunk *plan.Chunk) (err error) {
+	d.Content.Release(r.item.Subject)
+	if made, carried := r.item.Carried.(message.Fresh); carried {
+		r.composer = made.Composer
+		return nil
+	}
 	if chunk == nil {
 		return nil
 	}
-	d.Content.Release(r.item.Subject)
 	r.composer, err = d.Content.Composer(ctx, d.Catalog, chunk)
 	if message.ReasonOf(err) != "" {
 		r.unusable = err
@@ -100,8 +106,8 @@ func (d *Distributor) pendingOf(ctx context.Context, runs map[pass]*run) (map[pa
 	pending := make(map[pass][]*message.Message, len(runs))
 	unread := map[string][]pass{}
 	for p, r := range runs {
-		if made, carried := r.item.Carried.([]*message.Message); carried {
-			pending[p] = slices.DeleteFunc(made, func(m *message.Message) bool { return !m.Status.Pending() })
+		if made, carried := r.item.Carried.(message.Fresh); carried {
+			pending[p] = slices.DeleteFunc(made.Messages, func(m *message.Message) bool { return !m.Status.Pending() })
 		} else {
 			unread[p.chunk] = append(unread[p.chunk], p)
 		}

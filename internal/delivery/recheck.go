@@ -2,9 +2,7 @@ package delivery
 
 import (
 	"context"
-	"runtime"
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/tidings/tidings/internal/gate"
@@ -39,54 +37,13 @@ func (d *Distributor) askGates(ctx context.Context, jobs []*job) error {
 	return panics.Catch(func() error { return gate.Ask(ctx, d.Gates, candidates) })
 }
 
-// rechecks lets a station's senders ask the gates together. One change of a setting outdates every job that waits, and
-// asking about each alone would cost more than sending it.
-type rechecks struct {
-	asking sync.Mutex
-	mu     sync.Mutex
-	// gathering is the batch that jobs may still join.
-	gathering *recheck
-}
-
-type recheck struct {
-	jobs []*job
-	done chan struct{}
-	err  error
-}
-
-// askAgain is the distributor's, for one job. The first sender of a batch asks for all that join it while it waits.
+// askAgain is the distributor's, for one job. The senders ask together: one change of a setting outdates every job that
+// waits, and asking about each alone would cost more than sending it.
 func (s *station) askAgain(j *job) error {
 	if !s.distributor.isOutdated(j) {
 		return lookAgain(s.ctx, []*job{j})
 	}
-	batch, isFirst := s.rechecks.join(j)
-	if isFirst {
-		runtime.Gosched() // so that those whom one commit woke can join
-		s.rechecks.asking.Lock()
-		s.rechecks.seal()
-		batch.err = s.distributor.askGates(s.ctx, batch.jobs)
-		s.rechecks.asking.Unlock()
-		close(batch.done)
-	}
-	<-batch.done
-	return batch.err
-}
-
-func (r *rechecks) join(j *job) (batch *recheck, isFirst bool) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	isFirst = r.gathering == nil
-	if isFirst {
-		r.gathering = &recheck{done: make(chan struct{})}
-	}
-	r.gathering.jobs = append(r.gathering.jobs, j)
-	return r.gathering, isFirst
-}
-
-func (r *rechecks) seal() {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.gathering = nil
+	return s.rechecks.Do(j, func(jobs []*job, _ func()) error { return s.distributor.askGates(s.ctx, jobs) })
 }
 
 func lookAgain(ctx context.Context, jobs []*job) error {

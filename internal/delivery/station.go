@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/tidings/tidings/internal/lib/gather"
 	"github.com/tidings/tidings/internal/provider"
 )
 
@@ -23,7 +24,7 @@ type station struct {
 	room        string
 	pace        sync.Mutex    // held while waiting for a turn
 	nudged      chan struct{} // whoever waits for a turn should look again
-	rechecks    rechecks
+	rechecks    gather.Batches[*job]
 
 	mu    sync.Mutex
 	queue queue

@@ -30,16 +30,21 @@ type Records struct {
 
 // Ensure implements Store.
 func (r *Records) Ensure(ctx context.Context, messages []*Message) (conflicts []string, err error) {
+	err = r.Making(ctx, messages, func(ctx context.Context) (err error) {
+		conflicts, err = r.Store.Ensure(ctx, messages)
+		return err
+	})
+	return conflicts, err
+}
+
+// Making tells the listeners of new messages, and calls the write that stores them.
+func (r *Records) Making(ctx context.Context, messages []*Message, write func(context.Context) error) error {
 	wanted := r.wanted(messages)
 	changes := make([]Change, len(wanted))
 	for i, m := range wanted {
 		changes[i].After = m
 	}
-	err = announce(ctx, r.Listeners, changes, func(ctx context.Context) (err error) {
-		conflicts, err = r.Store.Ensure(ctx, messages)
-		return err
-	})
-	return conflicts, err
+	return announce(ctx, r.Listeners, changes, write)
 }
 
 // Advance implements Store.

@@ -255,3 +255,10 @@ func ParseLine(line string) (catalog.Channel, catalog.Platform) {
 
 // StandsIn reports whether a row in a line has to see to the message. A row in no line sees to all of its chunk.
 func (m *Message) StandsIn(line string) bool { return line == "" || line == m.Line() }
+
+// Fresh is the messages of a chunk that have just been inserted, so that their state is known, and what they are made from.
+// The step that made them carries it to the distributor.
+type Fresh struct {
+	Composer *plan.Composer
+	Messages []*Message
+}

@@ -34,10 +34,18 @@ func (p *Pipeline) Accept(
 	}
 	refusal := p.admit(ctx, n, true)
 	var stored *Notification
-	// A replay must succeed though the catalog would now refuse it, and must store no file. Storing also adds a row,
-	// which has every chunk generated again: only for a small one is that cheaper than a read before each call.
-	isLarge := work.LaneFor(len(request.To)) == work.Bulk || request.hasCrowds()
-	if idempotencyKey != "" && (refusal != nil || len(files) > 0 || isLarge) {
+	switch {
+	case refusal == nil && p.mayStoreWhole(n, files):
+		a := &arrival{Notification: n}
+		if err := p.storeWithOthers(context.WithoutCancel(ctx), a); err != nil {
+			return Summary{}, err
+		}
+		if a.isNew {
+			return a.stored.summary(nil), nil
+		}
+		stored = a.stored
+	case idempotencyKey != "":
+		// A replay must succeed though the catalog would now refuse it, and must store no file and add no row.
 		found, err := p.Store.Get(ctx, []string{n.ID})
 		if err != nil {
 			return Summary{}, err
@@ -195,13 +203,10 @@ func (p *Pipeline) store(ctx context.Context, n *Notification, files map[string]
 	}
 	ctx = context.WithoutCancel(ctx)
 	started, reserved := time.Now(), make(chan error, 1)
-	var reservation work.Reservation
-	go func() {
-		reserved <- panics.Catch(func() (err error) {
-			reservation, err = p.Ready.Reserve(ctx, n.item())
-			return err
-		})
-	}()
+	row := n.item()
+	row.Carried = new(*n)
+	rows := p.Ready.Reserve(row)
+	go func() { reserved <- panics.Catch(func() error { return p.Ready.Add(ctx, rows...) }) }()
 	stored, err := p.Store.Ensure(ctx, n)
 	err = errors.Join(err, <-reserved)
 	if err != nil || stored != n {
@@ -210,8 +215,7 @@ func (p *Pipeline) store(ctx context.Context, n *Notification, files map[string]
 	if time.Since(started) > p.Ready.Lease()/2 {
 		return n, p.Ready.Add(ctx, n.item()) // the row may have been dropped while the record was on its way
 	}
-	forScheduler := *n
-	reservation.Begin(&forScheduler)
+	p.Ready.Begin(rows...)
 	return n, nil
 }
 

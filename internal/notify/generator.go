@@ -20,12 +20,12 @@ func (p *Pipeline) Generate(ctx context.Context, items []work.Item, report func(
 	}
 	var messages []*message.Message
 	var parcels []*plan.Composer
-	made := make([][]*message.Message, len(items))
+	made := make([]message.Fresh, len(items))
 	for i, item := range items {
 		composer, err := p.ComposerOf(ctx, item.Subject, chunks[item.Subject])
 		if err == nil {
-			made[i] = MessagesOf(composer)
-			messages = append(messages, made[i]...)
+			made[i] = message.Fresh{Composer: composer, Messages: MessagesOf(composer)}
+			messages = append(messages, made[i].Messages...)
 			if composer.Record != nil {
 				parcels = append(parcels, composer)
 			}
@@ -66,9 +66,10 @@ func (p *Pipeline) ComposerOf(ctx context.Context, id string, chunk *plan.Chunk)
 }
 
 // Carrying hands a chunk's messages to the distributor, if this pass inserted them all and so knows their state.
-func Carrying(item work.Item, made []*message.Message) work.Item {
+func Carrying(item work.Item, made message.Fresh) work.Item {
 	item.Carried = nil
-	if made != nil && !slices.ContainsFunc(made, func(m *message.Message) bool { return m.ETag == "" }) {
+	wasThere := func(m *message.Message) bool { return m.ETag == "" }
+	if made.Messages != nil && !slices.ContainsFunc(made.Messages, wasThere) {
 		item.Carried = made
 	}
 	return item

@@ -7,6 +7,7 @@ import (
 	"github.com/tidings/tidings/internal/blob"
 	"github.com/tidings/tidings/internal/catalog"
 	"github.com/tidings/tidings/internal/directory"
+	"github.com/tidings/tidings/internal/lib/gather"
 	"github.com/tidings/tidings/internal/message"
 	"github.com/tidings/tidings/internal/plan"
 	"github.com/tidings/tidings/internal/push"
@@ -18,7 +19,9 @@ import (
 // Pipeline holds what the factory, the scheduler and the generator share.
 type Pipeline struct {
 	Store    Store
-	Messages message.Store
+	Messages *message.Records
+	// Wholes is nil unless one database keeps everything, and this process both schedules and generates.
+	Wholes WholeStore
 	// Operator cancels messages.
 	Operator  *operator.Messages
 	Content   *plan.Store
@@ -35,4 +38,6 @@ type Pipeline struct {
 	Rollout  Rollout
 	Tracer   *tracing.Tracer
 	Log      *slog.Logger
+
+	arrivals gather.Batches[*arrival]
 }

@@ -61,15 +61,20 @@ func fileBlob(owner, digest string) string {
 	return filePrefix + owner + "/" + digest
 }
 
+// Blob returns the chunk as it is stored.
+func (c *Chunk) Blob() (blob.Blob, error) {
+	encoded, err := json.Marshal(c)
+	return blob.Blob{Name: chunkBlob(c.ID()), Content: encoded}, err
+}
+
 // Freeze ensures chunks, and returns the ones that stand: the first stored wins.
 func (s *Store) Freeze(ctx context.Context, chunks []*Chunk) ([]*Chunk, error) {
 	blobs := make([]blob.Blob, len(chunks))
 	for i, c := range chunks {
-		encoded, err := json.Marshal(c)
-		if err != nil {
+		var err error
+		if blobs[i], err = c.Blob(); err != nil {
 			return nil, err
 		}
-		blobs[i] = blob.Blob{Name: chunkBlob(c.ID()), Content: encoded}
 	}
 	stored, err := s.blobs.Ensure(ctx, blobs)
 	if err != nil {

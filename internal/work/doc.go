@@ -21,7 +21,7 @@
 // # What makes it fast
 //
 //   - While a process is less than half full, a small notification's row is born leased, and the process that
-//     accepted it goes on with it in memory, if it has the scheduler's role.
+//     accepted it goes on with it in memory, if it has the role for its stage.
 //   - Once eight rows come at a time, the list lets them gather for 40 ms, unless the batch is full. A large batch
 //     costs far less for each row.
 //   - Work moves in batches across notifications. Stages in one process pass a batch on without writing the list.

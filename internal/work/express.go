@@ -1,48 +1,43 @@
 package work
 
 import (
-	"context"
 	"time"
 
 	"github.com/tidings/tidings/internal/lib/ids"
 )
 
-// Reservation is new work that this process means to do itself.
-type Reservation struct {
-	list *List
-	item Item
-}
-
-// Reserve records work durably, as Add does, and due now. While this process is less than half full, its
-// row is born leased, which saves leasing it and carrying it through the queue; the other half is for rows that
-// waited. The caller then calls Begin. If it does not, the row falls due when that lease runs out.
-func (l *List) Reserve(ctx context.Context, item Item) (Reservation, error) {
+// Reserve readies the rows of new work that is due now, for the caller to store and then to Begin.
+// While this process is less than half full, a row is born leased, which saves leasing it and carrying it through the
+// queue. The other half is for rows that waited. A row that is stored and never begun falls due when its lease runs out.
+func (l *List) Reserve(items ...Item) []Item {
 	now := time.Now()
-	item.NotBefore = now
-	l.mu.Lock()
-	express := l.handlers[item.Stage] != nil && !item.Lane.isLarge() && l.places.isRoomy(item.Flow)
-	if express {
-		item.Lease, item.NotBefore = ids.New(), now.Add(l.lease)
-		l.occupy(item)
-	}
-	l.mu.Unlock()
-	if !express {
-		return Reservation{}, l.Add(ctx, item)
-	}
-	return Reservation{l, item}, l.store.Add(ctx, []Item{item})
-}
-
-// Begin hands the work to its handler, with what the caller already knows.
-func (r Reservation) Begin(carried any) {
-	l, item := r.list, r.item
-	if l == nil {
-		return
-	}
-	item.Carried = carried
+	lease := ids.New()
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.working[item.ticket()] = &held{item: item, until: item.NotBefore}
-	l.begun = append(l.begun, item)
+	for i := range items {
+		item := &items[i]
+		item.NotBefore = now
+		if l.handlers[item.Stage] != nil && !item.Lane.isLarge() && l.places.isRoomy(item.Flow) {
+			item.Lease = lease
+			item.NotBefore = now.Add(l.lease)
+		}
+	}
+	return items
+}
+
+// Begin hands reserved rows, which are now stored, to their handler. Those that were born leased bring what they carry.
+func (l *List) Begin(rows ...Item) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for _, row := range rows {
+		if row.Lease == "" {
+			l.expect(row.Flow, row.NotBefore)
+			continue
+		}
+		l.occupy(row)
+		l.working[row.ticket()] = &held{item: row, until: row.NotBefore}
+		l.begun = append(l.begun, row)
+	}
 	l.nudge()
 }
 

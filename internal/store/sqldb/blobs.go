@@ -13,13 +13,15 @@ type blobStore struct{ db *DB }
 // Blobs returns a blob store inside the database.
 func (db *DB) Blobs() blob.Store { return blobStore{db} }
 
-var insertBlob = rowInsert{
+var blobRow = rowInsert{
 	table:      "blobs",
 	columns:    `name, kept_at, content`,
 	values:     `?, 0, ?`,
 	onConflict: `DO NOTHING`,
 	key:        "name",
-}.query()
+}
+
+var insertBlob = blobRow.query()
 
 // notNull keeps an empty file from being written as NULL.
 func notNull(content []byte) []byte {

@@ -28,14 +28,14 @@ const (
 )
 
 var (
-	insertMessage = rowInsert{
+	messageRow = rowInsert{
 		table:      "messages",
 		columns:    `id, version, ` + fixedColumns + `, ` + stateColumns + `, exception, platform`,
 		values:     `?, 1, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?`,
 		onConflict: `DO NOTHING`,
 		key:        "id",
 		numbered:   true,
-	}.query()
+	}
 	advanceMessage = rowUpdate{
 		table: "messages",
 		set:   `version = version + 1, (` + stateColumns + `, exception) = (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
@@ -45,14 +45,14 @@ var (
 	deleteMessage = rowDelete{table: "messages", where: `seq = ?`}.query()
 
 	// A parameter costs more than a constant, and on the usual way most columns are empty.
-	insertUsualMessage = rowInsert{
+	usualMessageRow = rowInsert{
 		table:      "messages",
 		columns:    `id, version, ` + fixedColumns + `, ` + stateColumns + `, exception`,
 		values:     `?, 1, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ` + usualState,
 		onConflict: `DO NOTHING`,
 		key:        "id",
 		numbered:   true,
-	}.query()
+	}
 	advanceUsualMessage = rowUpdate{
 		table: "messages",
 		set:   `version = version + 1, (` + stateColumns + `, exception) = (` + usualState + `)`,
@@ -156,11 +156,16 @@ func sourceText(m *message.Message) string {
 	return m.Source.String()
 }
 
-func (s messageStore) Ensure(ctx context.Context, messages []*message.Message) ([]string, error) {
+// messageInserts has a query for the usual message, and one for any.
+type messageInserts struct{ usual, other *rowQuery }
+
+var ensureMessages = messageInserts{usualMessageRow.query(), messageRow.query()}
+
+func (db *DB) messageRows(inserts messageInserts, messages []*message.Message) []*statement {
 	statements := make([]*statement, len(messages))
 	for i, m := range messages {
 		args := append(
-			make([]any, 0, 27),
+			make([]any, 0, 19),
 			m.ID,
 			m.BusinessUnit,
 			m.Type,
@@ -176,18 +181,26 @@ func (s messageStore) Ensure(ctx context.Context, messages []*message.Message) (
 			m.Sensitive,
 		)
 		if isUsual(&m.State) && m.Platform == "" {
-			statements[i] = s.db.row(insertUsualMessage, appendState(args, &m.State)...)
+			statements[i] = db.row(inserts.usual, appendState(args, &m.State)...)
 		} else {
-			statements[i] = s.db.row(insertMessage, append(appendWholeState(args, &m.State), string(m.Platform))...)
+			statements[i] = db.row(inserts.other, append(appendWholeState(args, &m.State), string(m.Platform))...)
 		}
 	}
-	inserted, err := s.db.execEach(ctx, statements)
-	if err != nil {
+	return statements
+}
+
+func (s messageStore) Ensure(ctx context.Context, messages []*message.Message) ([]string, error) {
+	if len(messages) == 0 {
+		return nil, nil
+	}
+	statements := s.db.messageRows(ensureMessages, messages)
+	if err := s.db.execWithNotice(ctx, s.db.newestSegment(), statements); err != nil {
 		return nil, err
 	}
+
 	var present, conflicts []string
 	for i, m := range messages {
-		if inserted[i] {
+		if statements[i].affected > 0 {
 			m.ETag = etagOf(statements[i].seq, 1)
 		} else {
 			present = append(present, m.ID)
@@ -231,20 +244,21 @@ func (s messageStore) Advance(ctx context.Context, messages []*message.Message) 
 		seq, version := parseETag(m.ETag)
 		statements[i] = s.db.row(query, append(appendState(make([]any, 0, 8), &m.State), seq, version)...)
 	}
-	if err := s.db.giveNotice(ctx, messages); err != nil {
+	segments := segmentsOf(messages)
+	if err := s.db.execWithNotice(ctx, segments, statements); err != nil {
 		return nil, err
 	}
-	written, err := s.db.execEach(ctx, statements)
-	if err == nil {
-		_ = s.db.giveNotice(ctx, messages) // in case the commit outlasted the first
-	}
-	for i := range written {
+	_ = s.db.notice(ctx, segments) // in case the commit outlasted the first
+
+	written := make([]bool, len(messages))
+	for i, m := range messages {
+		written[i] = statements[i].affected > 0
 		if written[i] {
-			seq, version := parseETag(messages[i].ETag)
-			messages[i].ETag = etagOf(seq, version+1)
+			seq, version := parseETag(m.ETag)
+			m.ETag = etagOf(seq, version+1)
 		}
 	}
-	return written, err
+	return written, nil
 }
 
 func (s messageStore) Get(ctx context.Context, ids []string) (map[string]*message.Message, error) {

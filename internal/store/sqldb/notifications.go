@@ -18,14 +18,15 @@ type notificationStore struct{ db *DB }
 func (db *DB) Notifications() notify.Store { return notificationStore{db} }
 
 var (
-	insertNotification = rowInsert{
+	notificationRow = rowInsert{
 		table: "notifications",
 		columns: `id, business_unit, type, source, cause, input_hash, sensitive, lane, created_at, send_at,
 			phase, reason, detail, chunks, messages, named, request`,
 		onConflict: `DO NOTHING`,
 		key:        "id",
-	}.query()
-	moveNotification = rowUpdate{
+	}
+	insertNotification = notificationRow.query()
+	moveNotification   = rowUpdate{
 		table: "notifications",
 		set:   `phase = ?, reason = ?, detail = ?, chunks = ?, messages = ?, named = ?, request = NULL`,
 		where: `id = ? AND phase = ?`,
@@ -69,13 +70,12 @@ func scanNotification(rows *sql.Rows) (*notify.Notification, error) {
 	return &n, err
 }
 
-func (s notificationStore) Ensure(ctx context.Context, n *notify.Notification) (*notify.Notification, error) {
+func notificationValues(n *notify.Notification) []any {
 	var request any
 	if n.Request != nil {
 		request = jsonText(n.Request)
 	}
-	insert := s.db.row(
-		insertNotification,
+	return []any{
 		n.ID,
 		n.BusinessUnit,
 		n.Type,
@@ -93,7 +93,11 @@ func (s notificationStore) Ensure(ctx context.Context, n *notify.Notification) (
 		n.Messages,
 		namedText(n.Named),
 		request,
-	)
+	}
+}
+
+func (s notificationStore) Ensure(ctx context.Context, n *notify.Notification) (*notify.Notification, error) {
+	insert := s.db.row(insertNotification, notificationValues(n)...)
 	if err := s.db.exec(ctx, insert); err != nil || insert.affected > 0 {
 		return n, err
 	}

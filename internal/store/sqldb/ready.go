@@ -19,14 +19,15 @@ type readyStore struct{ db *DB }
 func (db *DB) Ready() work.Store { return readyStore{db} }
 
 var (
-	insertItem = rowInsert{
+	itemRow = rowInsert{
 		table:      "ready",
 		columns:    `key, flow, lane, stage, subject, not_before, lease, repeats, waits_for`,
 		values:     `?, ?, ?, ?, ?, ?, ?, 0, ?`,
 		onConflict: `DO NOTHING`,
 		key:        "key",
-	}.query()
-	leaseItem = rowUpdate{
+	}
+	insertItem = itemRow.query()
+	leaseItem  = rowUpdate{
 		table: "ready",
 		set:   `lease = ?, not_before = ?, waits_for = NULL`,
 		where: `key = ? AND lease = ? AND not_before = ?`,
@@ -35,19 +36,20 @@ var (
 )
 
 func (s readyStore) Add(ctx context.Context, items []work.Item) error {
-	return execFor(ctx, s.db, items, func(item work.Item) *statement {
-		return s.db.row(
-			insertItem,
-			item.Key,
-			flowText(item.Flow),
-			int(item.Lane),
-			string(item.Stage),
-			item.Subject,
-			millis(item.NotBefore),
-			item.Lease,
-			nullIfEmpty(item.WaitsFor),
-		)
-	})
+	return execFor(ctx, s.db, items, func(item work.Item) *statement { return s.db.row(insertItem, itemValues(item)...) })
+}
+
+func itemValues(item work.Item) []any {
+	return []any{
+		item.Key,
+		flowText(item.Flow),
+		int(item.Lane),
+		string(item.Stage),
+		item.Subject,
+		millis(item.NotBefore),
+		item.Lease,
+		nullIfEmpty(item.WaitsFor),
+	}
 }
 
 func flowText(f work.Flow) string {

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/tidings/tidings/internal/message"
@@ -30,7 +31,9 @@ const (
 type notices struct {
 	mu    sync.Mutex
 	until map[int64]time.Time
-	given chan struct{}
+	// newest is the highest segment of rows that it has written to.
+	newest atomic.Int64
+	given  chan struct{}
 }
 
 // segment is messages that are counted together: a stretch of rows, or where they are kept elsewhere, a chunk.
@@ -39,8 +42,7 @@ type segment struct {
 	chunk  string
 }
 
-// giveNotice sees that the segments of stored messages have one.
-func (db *DB) giveNotice(ctx context.Context, messages []*message.Message) error {
+func segmentsOf(messages []*message.Message) []segment {
 	segments := make([]segment, 0, 2)
 	for _, m := range messages {
 		seq, _ := parseETag(m.ETag)
@@ -48,32 +50,35 @@ func (db *DB) giveNotice(ctx context.Context, messages []*message.Message) error
 			segments = append(segments, segment{number: seq >> segmentBits})
 		}
 	}
+	return segments
+}
+
+// newestSegment is where new rows are likely to go.
+func (db *DB) newestSegment() []segment { return []segment{{number: db.notices.newest.Load()}} }
+
+// giveNotice sees that the segments of stored messages have one.
+func (db *DB) giveNotice(ctx context.Context, messages []*message.Message) error {
+	segments := segmentsOf(messages)
+	if len(segments) > 0 && segments[0].number > db.notices.newest.Load() {
+		db.notices.newest.Store(segments[0].number)
+	}
 	return db.notice(ctx, segments)
 }
 
 func (db *DB) notice(ctx context.Context, segments []segment) error {
-	var statements []*statement
-	n, now := &db.notices, time.Now()
-	n.mu.Lock()
-	for _, s := range segments {
-		if n.until[s.number].Sub(now) < noticeMargin {
-			maps.DeleteFunc(n.until, func(_ int64, until time.Time) bool { return until.Before(now) })
-			n.until[s.number] = now.Add(noticeLife)
-			statements = append(
-				statements,
-				db.statement(
-					`INSERT INTO rollup_notices (segment, until, chunk)
-						VALUES (?, ?, ?) ON CONFLICT DO NOTHING`,
-					s.number,
-					millis(now.Add(noticeLife)),
-					s.chunk,
-				),
-			)
-		}
+	return db.execWithNotice(ctx, segments, nil)
+}
+
+// execWithNotice lets the notices that are due share the commit of a write.
+func (db *DB) execWithNotice(ctx context.Context, segments []segment, statements []*statement) error {
+	n := &db.notices
+	due, until := n.renew(segments)
+	if due == nil {
+		return db.exec(ctx, statements...)
 	}
-	n.mu.Unlock()
-	if statements == nil {
-		return nil
+	for _, s := range due {
+		const insert = `INSERT INTO rollup_notices (segment, until, chunk) VALUES (?, ?, ?) ON CONFLICT DO NOTHING`
+		statements = append(slices.Clip(statements), db.statement(insert, s.number, millis(until), s.chunk))
 	}
 	err := db.exec(ctx, statements...)
 	if err != nil {
@@ -86,6 +91,22 @@ func (db *DB) notice(ctx context.Context, segments []segment) error {
 	default:
 	}
 	return err
+}
+
+// renew returns the segments that need a new notice, and counts it as given.
+func (n *notices) renew(segments []segment) (due []segment, until time.Time) {
+	now := time.Now()
+	until = now.Add(noticeLife)
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	for _, s := range segments {
+		if n.until[s.number].Sub(now) < noticeMargin {
+			maps.DeleteFunc(n.until, func(_ int64, end time.Time) bool { return end.Before(now) })
+			n.until[s.number] = until
+			due = append(due, s)
+		}
+	}
+	return due, until
 }
 
 type rollupStore struct {

@@ -50,6 +50,12 @@ func (r rowInsert) query() *rowQuery {
 	}
 }
 
+// strict returns the insert for which a conflict is an error.
+func (r rowInsert) strict() *rowQuery {
+	r.onConflict = ""
+	return r.query()
+}
+
 type rowUpdate struct{ table, set, where string }
 
 func (r rowUpdate) query() *rowQuery {
