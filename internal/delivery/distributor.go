@@ -50,6 +50,7 @@ type Distributor struct {
 	ctx        context.Context //nolint:containedctx // the lifetime of its stations
 	background sync.WaitGroup
 	active     sync.Map // the runs under way, by passOf
+	rightOfWay rightOfWay
 
 	mu sync.Mutex
 	// stations go by provider, and then by room.
@@ -63,6 +64,7 @@ type Distributor struct {
 // Start readies the providers. Once ctx has ended, wait returns when the last call has finished.
 func (d *Distributor) Start(ctx context.Context) (wait func()) {
 	d.ctx = ctx
+	d.rightOfWay.places = make(chan struct{}, whileGivingWay)
 	d.stations = map[*provider.Route]map[string]*station{}
 	d.elsewhere = map[string]bulletin{}
 	d.suspensions = map[string]suspension{}
@@ -88,6 +90,7 @@ func (d *Distributor) Handle(ctx context.Context, items []work.Item, report func
 	now := time.Now()
 	for _, item := range items {
 		r := &run{item: item, finished: finished, place: work.Earlier(item.NotBefore, now)}
+		d.rightOfWay.note(r, now)
 		if other, busy := d.active.LoadOrStore(passOf(item), r); busy {
 			other.(*run).wanted.Store(true)
 			report(item, work.Outcome{At: now.Add(busyPause)})

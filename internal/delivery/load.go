@@ -22,7 +22,7 @@ func (d *Distributor) load(ctx context.Context, runs map[pass]*run) error {
 	}
 	var ids []string
 	for p, r := range runs {
-		if r.item.Carried == nil {
+		if _, carried := r.item.Carried.(message.Fresh); !carried {
 			ids = append(ids, p.chunk)
 		}
 	}

@@ -32,6 +32,8 @@ type sender struct {
 	// answered is the job whose result is still to be stored.
 	answered *job
 	result   *message.Step
+	// hasPlace says that it is one of those who may work while campaigns give way.
+	hasPlace bool
 	lookahead
 }
 
@@ -82,6 +84,10 @@ func (s *sender) send(j *job, t *turn, outgoing *provider.Outgoing) {
 	if s.session != nil && (!s.session.Usable() || s.hasRefusedSince(j.BusinessUnit, s.openedAt)) {
 		s.disconnect()
 	}
+	s.expectOnly(outgoing)
+	s.giveWay(j, t)
+	defer s.leavePlace()
+
 	var err error
 	if outgoing == nil {
 		outgoing, err = s.prepareSafely(j)
@@ -90,7 +96,6 @@ func (s *sender) send(j *job, t *turn, outgoing *provider.Outgoing) {
 		s.giveUp(j, err)
 		return
 	}
-	s.expectOnly(outgoing)
 	s.lookAhead()
 	if !s.admit(j) {
 		return
@@ -189,6 +194,7 @@ func (s *sender) claimAndCall(j *job, t *turn, outgoing *provider.Outgoing) prov
 	_, domain, _ := strings.Cut(cmp.Or(j.Attempts[0].From, attempt.From), "@")
 	outgoing.Claim = attempt.Claim
 	s.giveMessageID(outgoing, s.mailID(j)+"@"+domain)
+	s.leavePlace()
 	j, result := s.call(j, outgoing)
 	if t != nil && !result.Outcome.IsRefusal() {
 		t.segments = max(1, outgoing.Segments)

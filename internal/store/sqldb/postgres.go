@@ -128,7 +128,11 @@ func (e *postgresEngine) eachWanted(table, condition string) string {
 	return "WANTED CROSS JOIN LATERAL (SELECT * FROM " + table + " WHERE " + condition + " OFFSET 0) AS " + alias
 }
 
-var postgresWords = strings.NewReplacer("WANTED", "unnest(?::text[]) AS wanted(value)", "SEGMENTED", "")
+var postgresWords = strings.NewReplacer("WANTED", "unnest("+unseen("?::text[]")+") AS wanted(value)", "SEGMENTED", "")
+
+// unseen hides an array's length from the planner. It would find a plan for each short one cheaper than the plan that it
+// has kept, and planning costs more than the rows.
+func unseen(array string) string { return "(SELECT " + array + ")" }
 
 func (e *postgresEngine) translate(query string) string {
 	return nameParameters(postgresWords.Replace(query), "$")

@@ -82,7 +82,7 @@ var arrayQueries memo.Map[*rowQuery, string]
 func arrayQuery(row *rowQuery, kinds []string) string {
 	var arrays, columns []string
 	for i, kind := range kinds {
-		arrays = append(arrays, fmt.Sprintf("$%d::%s[]", i+1, kind))
+		arrays = append(arrays, unseen(fmt.Sprintf("$%d::%s[]", i+1, kind)))
 		columns = append(columns, fmt.Sprint("p", i+1))
 	}
 	unnest := "unnest(" + strings.Join(arrays, ", ") + ")"

@@ -27,6 +27,8 @@ type sqliteEngine struct {
 	lock, writers, readers *sql.DB
 	reads                  sync.Map // query to *sql.Stmt
 
+	checkpoints *checkpointer
+
 	writing sync.Mutex
 	writer  *sql.Conn
 	writes  map[string]driver.Stmt
@@ -69,7 +71,7 @@ func (e *sqliteEngine) open(ctx context.Context, folder string) error {
 	}
 	// FULL, because a claim that a power cut undid would send its message twice.
 	e.writers = connect("tidings.db", 1, "busy_timeout(10000)", "synchronous(FULL)", "secure_delete(ON)",
-		"cache_size(-8192)", "temp_store(MEMORY)", "wal_autocheckpoint(16000)", "journal_size_limit(67108864)")
+		"cache_size(-8192)", "temp_store(MEMORY)", "wal_autocheckpoint(32000)", "journal_size_limit(67108864)")
 	// A commit writes whole pages for rows that are scattered over the indexes, so small pages halve its size.
 	if _, err := e.writers.ExecContext(ctx, "PRAGMA page_size = 2048; PRAGMA journal_mode = WAL"); err != nil {
 		return err
@@ -85,6 +87,7 @@ func (e *sqliteEngine) open(ctx context.Context, folder string) error {
 		"case_sensitive_like(ON)",
 		"cache_size(-1024)",
 	)
+	e.checkpoints = startCheckpointer(connect("tidings.db", 1, "synchronous(FULL)", "cache_size(-64)"), &e.writing)
 	e.writer, err = e.writers.Conn(ctx)
 	return err
 }
@@ -132,7 +135,12 @@ func (e *sqliteEngine) begin(ctx context.Context) (*sql.Tx, func(), error) {
 	if err != nil {
 		e.writing.Unlock()
 	}
-	return tx, e.writing.Unlock, err
+	return tx, e.endWriting, err
+}
+
+func (e *sqliteEngine) endWriting() {
+	e.writing.Unlock()
+	e.checkpoints.noteWrite()
 }
 
 func (e *sqliteEngine) execRows(_ context.Context, _ *sql.Tx, statements []*statement) error {
@@ -151,7 +159,7 @@ func (e *sqliteEngine) runAll(conn driver.Conn, statements []*statement) error {
 // commit speaks to the driver itself, which spares each row the checks and copies of database/sql.
 func (e *sqliteEngine) commit(statements []*statement) error {
 	e.writing.Lock()
-	defer e.writing.Unlock()
+	defer e.endWriting()
 	return e.writer.Raw(func(raw any) error {
 		conn := raw.(driver.Conn)
 		if err := e.run(conn, &statement{query: "BEGIN IMMEDIATE"}); err != nil {
@@ -223,6 +231,8 @@ func (e *sqliteEngine) checkRoom() error {
 }
 
 func (e *sqliteEngine) scrub(ctx context.Context) error {
+	e.checkpoints.mu.Lock()
+	defer e.checkpoints.mu.Unlock()
 	e.writing.Lock()
 	defer e.writing.Unlock()
 	_, err := e.writer.ExecContext(context.WithoutCancel(ctx), "PRAGMA wal_checkpoint(TRUNCATE)")
@@ -239,6 +249,9 @@ func (e *sqliteEngine) rest() {
 
 func (e *sqliteEngine) close() error {
 	var errs []error
+	if e.checkpoints != nil {
+		errs = append(errs, e.checkpoints.close())
+	}
 	if e.writer != nil {
 		for _, prepared := range e.writes {
 			errs = append(errs, prepared.Close())
