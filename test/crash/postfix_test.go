@@ -7,18 +7,21 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"syscall"
 	"testing"
 
 	"github.com/tidings/tidings/internal/testkit/apitest"
 	"github.com/tidings/tidings/internal/testkit/porttest"
+	"github.com/tidings/tidings/internal/testkit/relaytest"
 	"github.com/tidings/tidings/internal/testkit/smtptest"
 	"github.com/tidings/tidings/test/e2e"
 )
 
 // Postfix has the mailboxes ann and desk at example.test, and passes reply.example.test on to the listener. It asks no
 // DNS, and has no way to any other place. It takes mail for a missing user, and then bounces it.
+// It refuses mail for some tags: two at the recipient, and one after the content.
 const (
 	postfixMain = `compatibility_level = 3.6
 queue_directory = {folder}/spool
@@ -37,6 +40,10 @@ transport_maps = inline:{reply.example.test=smtp:[127.0.0.1]:{listener}}
 smtp_dns_support_level = disabled
 smtpd_peername_lookup = no
 smtpd_reject_unlisted_recipient = no
+smtpd_recipient_restrictions = check_recipient_access regexp:{folder}/etc/recipients
+smtpd_data_restrictions = reject_unauth_pipelining
+smtpd_error_sleep_time = 0
+header_checks = regexp:{folder}/etc/headers
 recipient_delimiter = +
 virtual_mailbox_domains = example.test
 virtual_mailbox_base = {folder}/mail
@@ -115,9 +122,11 @@ func startPostOffice(t *testing.T) postOffice {
 		"{listener}", fmt.Sprint(p.listener),
 	).Replace
 	e2e.WriteFiles(t, folder, map[string]string{
-		"etc/main.cf":   filled(postfixMain),
-		"etc/master.cf": filled(postfixMaster),
-		"dovecot.conf":  filled(dovecotConf),
+		"etc/main.cf":    filled(postfixMain),
+		"etc/master.cf":  filled(postfixMaster),
+		"etc/recipients": "/[+]unknown/ 550 5.1.1 no such user\n/[+]busy/ 450 4.2.0 try later\n",
+		"etc/headers":    "/^To: .*(ann[+]spam[0-9]+)/ REJECT spam for $1\n",
+		"dovecot.conf":   filled(dovecotConf),
 	})
 	// Postfix waits for a configuration that is only just written to settle.
 	e2e.RunIn(t, folder, nil, "sh", "-c",
@@ -155,7 +164,11 @@ func (p postOffice) newMail(mailbox string) []string {
 
 func (p postOffice) awaitAnnsMail(t *testing.T) mail.Header {
 	apitest.Eventually(t, "ann's mail", func() bool { return len(p.newMail("ann")) > 0 })
-	file, err := os.Open(p.newMail("ann")[0])
+	return headerOf(t, p.newMail("ann")[0])
+}
+
+func headerOf(t *testing.T, name string) mail.Header {
+	file, err := os.Open(name)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -217,5 +230,54 @@ func TestBouncesAndRepliesComeBackThroughPostfixAndDovecot(t *testing.T) {
 				t.Errorf("%d of the desk's three mails are still new", unseen)
 			}
 		})
+	}
+}
+
+func TestEachOfPostfixsAnswersGoesToItsOwnMessage(t *testing.T) {
+	apitest.OnlyInFull(t, "it needs Postfix and Dovecot")
+	t.Parallel()
+	const count = 200
+	p := startPostOffice(t)
+	relay := relaytest.Start(t, porttest.Address(p.smtp))
+	host, port, _ := net.SplitHostPort(relay.Address)
+	const config = "adminKey: %s\nproviders: [{name: mail, kind: smtp, host: %s, port: %s, tls: none, " +
+		"from: desk@example.test, concurrency: 2}]"
+	in := e2e.NewInstallation(t, fmt.Sprintf(config, e2e.AdminKey, host, port))
+	in.Start()
+	in.Put("/v1/types/invoice", answerableType)
+	tags := []string{"fine", "fine", "unknown", "fine", "spam", "fine", "fine", "busy", "fine", "fine"}
+	var entries []string
+	for i := range count {
+		entries = append(entries, fmt.Sprintf(`{"id": "%03d", "email": "ann+%s%d@example.test"}`, i, tags[i%len(tags)], i))
+	}
+	in.Send(`{"type": "invoice", "to": [` + strings.Join(entries, ",") + `]}`)
+
+	sent := in.Await(count*7/10, "status=sent_to_provider")
+	apitest.Eventually(t, "the mail to be delivered", func() bool { return len(p.newMail("ann")) == len(sent) })
+	received := map[string]string{}
+	for _, file := range p.newMail("ann") {
+		header := headerOf(t, file)
+		received[header.Get("X-Original-To")] = header.Get("Received")
+		if to := header.Get("To"); to != "<"+header.Get("X-Original-To")+">" {
+			t.Errorf("the mail for %s went to %s", to, header.Get("X-Original-To"))
+		}
+	}
+	for _, m := range sent {
+		answer := in.Get("/v1/messages/" + m.Text("id")).Text("attempts.0.detail")
+		_, queueID, _ := strings.Cut(answer, "queued as ")
+		if queueID == "" || !strings.Contains(received[m.Text("address")], " id "+queueID) {
+			t.Errorf("%s has the answer %q, and Postfix wrote %q", m.Text("address"), answer, received[m.Text("address")])
+		}
+	}
+	for _, status := range []string{"bounced", "failed", "retry_ready"} {
+		for _, m := range in.Await(count/10, "status="+status) {
+			mailbox := strings.TrimSuffix(m.Text("address"), "@example.test")
+			if !regexp.MustCompile(regexp.QuoteMeta(mailbox) + `\b`).MatchString(m.Text("detail")) {
+				t.Errorf("%s is %s with the answer %q", mailbox, status, m.Text("detail"))
+			}
+		}
+	}
+	if announced := strings.Count(relay.Sent(), "\r\n.\r\nMAIL FROM"); announced < count/2 {
+		t.Errorf("only %d envelopes followed a final dot", announced)
 	}
 }

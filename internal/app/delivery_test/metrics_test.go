@@ -5,7 +5,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"testing"
 	"time"
 
@@ -89,12 +88,7 @@ func TestMetricsFollowMessagesProvidersAndStreams(t *testing.T) {
 }
 
 func TestMetricsCountConflicts(t *testing.T) {
-	f := apptest.Start(
-		t,
-		apptest.Setup{
-			Adjust: func(b *app.Backends, _ *app.Options) { b.Messages = impostorStore{b.Messages, &sync.Once{}} },
-		},
-	)
+	f := apptest.Start(t, apptest.Setup{Adjust: withImpostor})
 	awaitMetrics(f, `messages_conflicted 0`)
 	f.Send(apptest.Notice("ann", "bob"))
 	awaitMetrics(f, `messages_conflicted 2`)

@@ -23,12 +23,17 @@ import (
 )
 
 func TestFaultSweep(t *testing.T) {
-	apptest.Sweep(t, 17, func(t *testing.T, in *apptest.Injector) { sendThrough(t, in, 1) })
+	apptest.Sweep(t, 17, func(t *testing.T, in *apptest.Injector) { sendThrough(t, in, 1, 1) })
+}
+
+// One with no file is stored whole.
+func TestFaultSweepOfASmallNotification(t *testing.T) {
+	apptest.Sweep(t, 13, func(t *testing.T, in *apptest.Injector) { sendThrough(t, in, 1, 0) })
 }
 
 // A notification with many entries is leased, queued and read back, where a small one is handed on in memory.
 func TestFaultSweepThroughTheQueue(t *testing.T) {
-	apptest.Sweep(t, 19, func(t *testing.T, in *apptest.Injector) { sendThrough(t, in, 60) })
+	apptest.Sweep(t, 19, func(t *testing.T, in *apptest.Injector) { sendThrough(t, in, 60, 1) })
 }
 
 func versionedType(version int) *catalog.Type {
@@ -39,7 +44,7 @@ func versionedType(version int) *catalog.Type {
 }
 
 // sendThrough sends to two people on two channels, and edits the template and an address when the fault strikes.
-func sendThrough(t *testing.T, in *apptest.Injector, repeats int) {
+func sendThrough(t *testing.T, in *apptest.Injector, repeats, files int) {
 	f := apptest.Start(t, apptest.Setup{Adjust: func(b *app.Backends, o *app.Options) {
 		in.Wrap(b)
 		o.Lease, o.Routes[0].Concurrency = 250*time.Millisecond, 1
@@ -66,10 +71,9 @@ func sendThrough(t *testing.T, in *apptest.Injector, repeats int) {
 	in.Arm(true)
 
 	var id string
-	body := `{"type": "notice", "to": [` + strings.Repeat(
-		`{"id": "ann"}, `,
-		repeats,
-	) + `{"id": "bob"}], "attachments": {"filename": "a", "content": "YQ=="}}`
+	to := strings.Repeat(`{"id": "ann"}, `, repeats) + `{"id": "bob"}`
+	attachments := strings.Repeat(`{"filename": "a", "content": "YQ=="}`, files)
+	body := `{"type": "notice", "to": [` + to + `], "attachments": [` + attachments + `]}`
 	apitest.Eventually(t, "a 202", func() bool {
 		answer, _ := f.Try("POST /v1/notifications", body, "Idempotency-Key", "k")
 		id = answer.Text("id")
@@ -94,7 +98,7 @@ func sendThrough(t *testing.T, in *apptest.Injector, repeats int) {
 		mail := f.MailTo(mailbox)
 		template := messages[0].Text("template")
 		m.Has(t, "possibleDuplicate", "false", "template", template)
-		if mail.Subject != strings.Replace(template, "notice@", "version ", 1) || len(mail.Files) != 1 {
+		if mail.Subject != strings.Replace(template, "notice@", "version ", 1) || len(mail.Files) != files {
 			t.Errorf("%s got %q with %d files, and the record says %s", mailbox, mail.Subject, len(mail.Files), template)
 		}
 	}
@@ -179,13 +183,13 @@ func (s impostorStore) Ensure(ctx context.Context, messages []*message.Message) 
 	return s.Store.Ensure(ctx, messages)
 }
 
+func withImpostor(b *app.Backends, _ *app.Options) {
+	b.Messages = impostorStore{b.Messages, &sync.Once{}}
+	b.Wholes = nil
+}
+
 func TestAConflictInThePipelineStopsSendingAndOverwritesNothing(t *testing.T) {
-	f := apptest.Start(
-		t,
-		apptest.Setup{
-			Adjust: func(b *app.Backends, _ *app.Options) { b.Messages = impostorStore{b.Messages, &sync.Once{}} },
-		},
-	)
+	f := apptest.Start(t, apptest.Setup{Adjust: withImpostor})
 	id := f.Send(apptest.Notice("ann"))
 	f.AwaitStatus(id, "failed").Has(t, "reason", "VERSION_CONFLICT")
 	f.AwaitIdle()
@@ -193,9 +197,17 @@ func TestAConflictInThePipelineStopsSendingAndOverwritesNothing(t *testing.T) {
 	f.ExpectMailTo()
 }
 
+// stepByStep has even a small notification go as it does where the stores are apart.
+func stepByStep(in *apptest.Injector) func(*app.Backends, *app.Options) {
+	return func(b *app.Backends, _ *app.Options) {
+		in.Wrap(b)
+		b.Wholes = nil
+	}
+}
+
 func TestARecordThatNeverGotItsRowIsRepaired(t *testing.T) {
 	in := &apptest.Injector{Fault: apptest.Fault{Call: "Ready.Add", Nth: 1, Times: 1}}
-	f := apptest.Start(t, apptest.Setup{Adjust: func(b *app.Backends, _ *app.Options) { in.Wrap(b) }})
+	f := apptest.Start(t, apptest.Setup{Adjust: stepByStep(in)})
 	in.Arm(true)
 	f.Expect(503, "POST /v1/notifications", apptest.Notice("ann"), "Idempotency-Key", "k")
 	f.Stop()
@@ -206,7 +218,7 @@ func TestARecordThatNeverGotItsRowIsRepaired(t *testing.T) {
 
 func TestARivalCallsSendAtDelaysNothing(t *testing.T) {
 	in := &apptest.Injector{Fault: apptest.Fault{Call: "Ready.Add", Nth: 1, Times: 1}}
-	f := apptest.Start(t, apptest.Setup{Adjust: func(b *app.Backends, _ *app.Options) { in.Wrap(b) }})
+	f := apptest.Start(t, apptest.Setup{Adjust: stepByStep(in)})
 	in.Arm(true)
 	f.Expect(503, "POST /v1/notifications", apptest.Notice("ann"), "Idempotency-Key", "k")
 	f.Expect(
@@ -222,10 +234,10 @@ func TestARivalCallsSendAtDelaysNothing(t *testing.T) {
 
 func TestARowThatNeverGotItsRecordIsDropped(t *testing.T) {
 	in := &apptest.Injector{Fault: apptest.Fault{Call: "Notifications.Ensure", Nth: 1, Times: 1}}
-	f := apptest.Start(
-		t,
-		apptest.Setup{Adjust: func(b *app.Backends, o *app.Options) { in.Wrap(b); o.Lease = 200 * time.Millisecond }},
-	)
+	f := apptest.Start(t, apptest.Setup{Adjust: func(b *app.Backends, o *app.Options) {
+		stepByStep(in)(b, o)
+		o.Lease = 200 * time.Millisecond
+	}})
 	in.Arm(true)
 	f.Expect(503, "POST /v1/notifications", apptest.Notice("ann"))
 	f.AwaitIdle()

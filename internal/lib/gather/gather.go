@@ -10,50 +10,59 @@ import (
 
 // Batches has no timer: whoever comes while one batch has the turn joins the next. The zero value is ready.
 type Batches[T any] struct {
-	turn sync.Mutex
-
 	mu sync.Mutex
-	// open is the batch that items may still join.
-	open *batch[T]
+	// latest is the batch that has the turn, or waits for it.
+	latest *batch[T]
 }
 
 type batch[T any] struct {
 	items []T
-	done  chan struct{}
-	err   error
+	// isSealed says that its work has begun. The next may begin once passed is closed.
+	isSealed bool
+	passed   chan struct{}
+	done     chan struct{}
+	err      error
 }
 
 // Do returns once some caller's work has been done on a batch with the item in it, and gives its error.
 // The work may pass the turn on before it ends.
 func (b *Batches[T]) Do(item T, work func(items []T, passTurn func()) error) error {
-	joined, isFirst := b.join(item)
+	joined, turn, isFirst := b.join(item)
 	if !isFirst {
 		<-joined.done
 		return joined.err
 	}
 	defer close(joined.done)
 	runtime.Gosched() // so that those who woke with us can join
-	b.turn.Lock()
-	passTurn := sync.OnceFunc(b.turn.Unlock)
+	if turn != nil {
+		<-turn
+	}
+	passTurn := sync.OnceFunc(func() { close(joined.passed) })
 	defer passTurn()
-	b.seal()
-	joined.err = panics.Catch(func() error { return work(joined.items, passTurn) })
+	items := b.seal(joined)
+	joined.err = panics.Catch(func() error { return work(items, passTurn) })
 	return joined.err
 }
 
-func (b *Batches[T]) join(item T) (joined *batch[T], isFirst bool) {
+// join gives the first of a batch the turn to wait for, unless no batch has come before.
+func (b *Batches[T]) join(item T) (joined *batch[T], turn <-chan struct{}, isFirst bool) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	isFirst = b.open == nil
-	if isFirst {
-		b.open = &batch[T]{done: make(chan struct{})}
+	if b.latest != nil {
+		turn = b.latest.passed
 	}
-	b.open.items = append(b.open.items, item)
-	return b.open, isFirst
+	isFirst = b.latest == nil || b.latest.isSealed
+	if isFirst {
+		b.latest = &batch[T]{passed: make(chan struct{}), done: make(chan struct{})}
+	}
+	b.latest.items = append(b.latest.items, item)
+	return b.latest, turn, isFirst
 }
 
-func (b *Batches[T]) seal() {
+func (b *Batches[T]) seal(joined *batch[T]) []T {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	b.open = nil
+	items := joined.items
+	joined.items, joined.isSealed = nil, true
+	return items
 }

@@ -99,6 +99,7 @@ func conform(t *testing.T, open func(*testing.T) *DB) {
 			}
 		}
 	})
+	t.Run("a whole goes in or not at all", func(t *testing.T) { wholeIsAtomic(t, open(t)) })
 	t.Run("one bad write does not fail its commit group", func(t *testing.T) { badWriteFailsAlone(t, open(t)) })
 }
 

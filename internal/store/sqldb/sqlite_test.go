@@ -7,8 +7,10 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/tidings/tidings/internal/blob"
+	"github.com/tidings/tidings/internal/testkit/apitest"
 )
 
 func TestSQLiteRefusesASecondProcess(t *testing.T) {
@@ -59,4 +61,19 @@ func TestADatabaseOfANewerFormatIsRefused(t *testing.T) {
 	if _, err := OpenSQLite(t.Context(), folder); err == nil || !strings.Contains(err.Error(), "run a newer one") {
 		t.Errorf("got %v", err)
 	}
+}
+
+func TestTheLogIsCopiedBesideTheWriterAndStartsOver(t *testing.T) {
+	t.Parallel()
+	db := openSQLite(t, t.TempDir())
+	checkpoints := db.engine.(*sqliteEngine).checkpoints
+	const pageSize = 2048
+	_, err := db.Blobs().Ensure(t.Context(), []blob.Blob{{Name: "large", Content: make([]byte, checkpointPages*pageSize)}})
+	check(t, err)
+	apitest.Eventually(t, "the log to start over", func() bool {
+		check(t, db.SetWatermark(t.Context(), "any", time.Now()))
+		logged, _, err := checkpoints.checkpoint("NOOP")
+		check(t, err)
+		return logged >= 0 && logged < checkpointPages
+	})
 }

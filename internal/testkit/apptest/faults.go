@@ -54,6 +54,13 @@ func (in *Injector) Arm(armed bool) {
 	in.Armed = armed
 }
 
+// Count returns how many calls of a name were made while it was armed.
+func (in *Injector) Count(name string) int {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	return in.Counts[name]
+}
+
 // Through counts a call under a name, and makes or spoils it.
 func Through[T any](in *Injector, name string, call func() (T, error)) (T, error) {
 	in.mu.Lock()
@@ -88,6 +95,9 @@ func (in *Injector) WrapPipeline(b *app.Backends) {
 	b.Ready = faultyReady{b.Ready, in}
 	b.Queue = faultyQueue{b.Queue, in}
 	b.Messages = faultyMessages{b.Messages, in}
+	if b.Wholes != nil {
+		b.Wholes = faultyWholes{b.Wholes, in}
+	}
 }
 
 // Wrap does as WrapPipeline, and the same for most other stores.
@@ -184,6 +194,15 @@ func (s faultyNotifications) Get(ctx context.Context, ids []string) (map[string]
 
 func (s faultyNotifications) Move(ctx context.Context, moves []notify.Move) ([]bool, error) {
 	return Through(s.in, "Notifications.Move", func() ([]bool, error) { return s.Store.Move(ctx, moves) })
+}
+
+type faultyWholes struct {
+	notify.WholeStore
+	in *Injector
+}
+
+func (s faultyWholes) Insert(ctx context.Context, w notify.Whole) (bool, error) {
+	return Through(s.in, "Wholes.Insert", func() (bool, error) { return s.WholeStore.Insert(ctx, w) })
 }
 
 type faultyMessages struct {
