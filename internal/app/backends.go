@@ -36,7 +36,7 @@ import (
 	"github.com/tidings/tidings/internal/work/allowance"
 )
 
-// Backends is where things are kept. No transaction spans two of them, so each can be replaced alone.
+// Backends is where things are kept. Only Wholes spans several, and nothing needs it, so each can be replaced alone.
 type Backends struct {
 	DB            *sqldb.DB
 	Directory     directory.Store

@@ -19,6 +19,9 @@
 // a result together with its next claim, so that both cost one write. While there is a backlog it also renders the
 // message after that, and names it to a provider that can then save a round trip.
 //
+// While notifications are coming, only a few of a campaign's senders render and claim at a time. A notification then
+// finds short queues for the processor and for the next commit.
+//
 // Outages, and the rate limits and pace of providers, are the station's to judge, and are no gates. Failover is only
 // the choice of a provider before each claim, made from the message's attempts and the providers' outages.
 //

@@ -13,6 +13,10 @@
 // from its cause. The guard makes whichever of its record and row is missing, and stops if the record has another
 // hash.
 //
+// Where one database keeps everything, a small notification that is due and has no files is planned first. Its record,
+// chunk, messages and row are then one commit, which is refused if any of them exists, and its claim is the second.
+// If it cannot be planned or is refused, it goes step by step, as all others do.
+//
 // The store of notifications takes batches and promises no atomicity, so that a partitioned table store can stand
 // behind it.
 //

@@ -34,8 +34,9 @@ func (p *Pipeline) Accept(
 	}
 	refusal := p.admit(ctx, n, true)
 	var stored *Notification
+	isSimple := refusal == nil && len(files) == 0 && request.isSmall()
 	switch {
-	case refusal == nil && p.mayStoreWhole(n, files):
+	case isSimple && p.mayStoreWhole(n):
 		a := &arrival{Notification: n}
 		if err := p.storeWithOthers(context.WithoutCancel(ctx), a); err != nil {
 			return Summary{}, err
@@ -44,8 +45,9 @@ func (p *Pipeline) Accept(
 			return a.stored.summary(nil), nil
 		}
 		stored = a.stored
-	case idempotencyKey != "":
-		// A replay must succeed though the catalog would now refuse it, and must store no file and add no row.
+	case !isSimple && idempotencyKey != "":
+		// A replay must succeed though the catalog would now refuse it, and must store no file. Storing also adds a row,
+		// which has every chunk generated again: only for a small one is that cheaper than a read before each call.
 		found, err := p.Store.Get(ctx, []string{n.ID})
 		if err != nil {
 			return Summary{}, err

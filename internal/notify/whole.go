@@ -36,10 +36,10 @@ type arrival struct {
 	isNew  bool
 }
 
-func (p *Pipeline) mayStoreWhole(n *Notification, files map[string][]byte) bool {
-	isSmall := len(files) == 0 && n.isDue() && work.LaneFor(len(n.Request.To)) != work.Bulk && !n.Request.hasCrowds()
-	return p.Wholes != nil && isSmall
-}
+func (r *Request) isSmall() bool { return len(r.To) <= work.Few && !r.hasCrowds() }
+
+// mayStoreWhole takes a small notification that has no files.
+func (p *Pipeline) mayStoreWhole(n *Notification) bool { return p.Wholes != nil && n.isDue() }
 
 // storeWithOthers is storeWhole for one call, which shares the reads of those that come with it.
 func (p *Pipeline) storeWithOthers(ctx context.Context, a *arrival) error {

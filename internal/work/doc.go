@@ -2,7 +2,7 @@
 //
 // # When something fails
 //
-// No transaction spans two stores, so this is the one way to recover. A row is leased, carried to a handler, and then
+// No transaction need span two stores, so this is the one way to recover. A row is leased, carried to a handler, and then
 // removed or given a new time. A lease is only the row's time moved five seconds ahead, and is renewed while the
 // handler runs. So the row of a worker that died simply falls due again, and every handler must be able to run twice.
 // The queue only carries leased rows, and may lose or repeat them.

@@ -21,6 +21,7 @@
 //
 //   - One committer puts whatever is waiting into one transaction, with no timer. On PostgreSQL, the uses of one
 //     statement go as a single statement over arrays.
+//   - SQLite's log is copied into the database by a connection of its own, while the committer goes on.
 //   - No indexed column changes on a message's way from created to sent, unless it has to be tried again.
 //   - SQLite's indexes of recipients and addresses are cut into segments of 4,096 messages, so that a write touches
 //     few pages. A look-up probes each segment.
