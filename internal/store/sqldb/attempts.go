@@ -55,7 +55,7 @@ type attemptsColumn struct{ into *message.State }
 
 func (c attemptsColumn) Scan(value any) error {
 	text, _ := value.(string)
-	for line := range strings.Lines(text) {
+	for line := range strings.Lines(strings.TrimLeft(text, " ")) { // a new row may have room in their place
 		f := strings.Split(strings.TrimSuffix(line, "\n"), "\t")
 		if len(f) < 12 {
 			return fmt.Errorf("an attempt is stored with %d fields", len(f))

@@ -12,7 +12,7 @@ import (
 // Left to itself, SQLite copies its log into the database within a commit, and every writer waits for tens of
 // milliseconds. So another connection does that, and the writers wait only for the pages that came meanwhile.
 const (
-	checkpointPages = 12_000
+	checkpointPages = 16_000
 	checkpointLook  = 25 * time.Millisecond
 )
 

@@ -31,6 +31,8 @@ type engine interface {
 	begin(ctx context.Context) (tx *sql.Tx, release func(), err error)
 	// execRows runs statements of rowQuery within a transaction. Those of different queries may be reordered.
 	execRows(ctx context.Context, tx *sql.Tx, statements []*statement) error
+	// room stands in for the attempts of a row that is yet to get its first.
+	room() string
 	// shared reports whether other processes may be writing too.
 	shared() bool
 	// faultOf returns ErrDiskFull, ErrDisk or ErrReadOnly for an error that stands for one, and else nil.

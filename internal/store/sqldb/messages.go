@@ -162,6 +162,7 @@ type messageInserts struct{ usual, other *rowQuery }
 var ensureMessages = messageInserts{usualMessageRow.query(), messageRow.query()}
 
 func (db *DB) messageRows(inserts messageInserts, messages []*message.Message) []*statement {
+	var room any = db.engine.room()
 	statements := make([]*statement, len(messages))
 	for i, m := range messages {
 		args := append(
@@ -181,7 +182,11 @@ func (db *DB) messageRows(inserts messageInserts, messages []*message.Message) [
 			m.Sensitive,
 		)
 		if isUsual(&m.State) && m.Platform == "" {
-			statements[i] = db.row(inserts.usual, appendState(args, &m.State)...)
+			args = appendState(args, &m.State)
+			if m.Status == message.Created && m.Attempts == nil && !m.Channel.IsInbox() {
+				args[len(args)-1] = room
+			}
+			statements[i] = db.row(inserts.usual, args...)
 		} else {
 			statements[i] = db.row(inserts.other, append(appendWholeState(args, &m.State), string(m.Platform))...)
 		}

@@ -121,6 +121,9 @@ func migratePostgres(ctx context.Context, config *pgx.ConnConfig) error {
 
 func (e *postgresEngine) shared() bool { return true }
 
+// room is left by the table's fillfactor.
+func (e *postgresEngine) room() string { return "" }
+
 // eachWanted keeps the planner to one probe for each value, by OFFSET 0. Without fresh statistics, as just after an
 // import, it would rather read a business unit's whole part of the table for each.
 func (e *postgresEngine) eachWanted(table, condition string) string {

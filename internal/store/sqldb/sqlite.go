@@ -98,6 +98,11 @@ func sqliteURL(absolute string, options url.Values) string {
 
 func (e *sqliteEngine) shared() bool { return false }
 
+var sqliteRoom = strings.Repeat(" ", 200)
+
+// room is about what a message grows by when it is sent. Its page would otherwise split, and stay a third empty.
+func (e *sqliteEngine) room() string { return sqliteRoom }
+
 // eachWanted relies on SQLite never reordering a CROSS JOIN.
 func (e *sqliteEngine) eachWanted(table, condition string) string {
 	return "WANTED CROSS JOIN " + table + " WHERE " + condition
