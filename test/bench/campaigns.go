@@ -1,12 +1,19 @@
 package main
 
 import (
+	"context"
+	"database/sql"
 	"encoding/json"
+	"errors"
+	"flag"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"time"
 )
+
+var upTo = flag.String("up-to", "", "end -campaign early: after the import, the count, or the first campaign")
 
 const paragraph = "This term the children have been growing beans, counting seeds and painting what they see from the window. " +
 	"Next month we visit the library, and on the last Friday everyone is welcome to stay for lunch in the garden."
@@ -133,21 +140,82 @@ func (c *comparison) reportAmidRefusals() error {
 	})
 }
 
+// reportCost runs a step, and gives the processor time for each person: the server's, and PostgreSQL's.
+func (l *load) reportCost(label string, pid int, step func() error) error {
+	before, err := cpuTime(pid)
+	if err != nil {
+		return err
+	}
+	databaseBefore, err := l.database.cpuTimes()
+	if err != nil {
+		return err
+	}
+	if err := step(); err != nil {
+		return err
+	}
+	after, err := cpuTime(pid)
+	if err != nil {
+		return err
+	}
+	databaseAfter, err := l.database.cpuTimes()
+	var inDatabase time.Duration
+	for process, used := range databaseAfter {
+		inDatabase += used - databaseBefore[process]
+	}
+	each := func(all time.Duration) float64 { return float64(all.Microseconds()) / float64(*audience) }
+	note(label, "µs of CPU each", each(after-before+inDatabase))
+	fmt.Printf("%-18s %.1f µs of CPU each, and %.1f in PostgreSQL\n", label, each(after-before), each(inDatabase))
+	return err
+}
+
+// cpuTimes has that of each of PostgreSQL's processes.
+func (d *database) cpuTimes() (map[int]time.Duration, error) {
+	times := map[int]time.Duration{}
+	if !*postgres {
+		return times, nil
+	}
+	pool, err := sql.Open(d.driver, d.source)
+	if err != nil {
+		return nil, err
+	}
+	defer pool.Close()
+	const query = `SELECT json_agg(pid) FROM pg_stat_activity WHERE pid <> pg_backend_pid()`
+	var listed []byte
+	if err := pool.QueryRowContext(context.Background(), query).Scan(&listed); err != nil {
+		return nil, err
+	}
+	var processes []int
+	if err := json.Unmarshal(listed, &processes); err != nil {
+		return nil, err
+	}
+	for _, process := range processes {
+		if used, err := cpuTime(process); err == nil { // it may have ended meanwhile
+			times[process] = used
+		}
+	}
+	return times, nil
+}
+
 func measureCampaigns(pid int, l *load) error {
+	if !slices.Contains([]string{"", "import", "count", "campaign"}, *upTo) {
+		return errors.New("-up-to takes import, count or campaign")
+	}
 	file := contacts(*audience)
-	if err := l.reportImport("import", file); err != nil {
-		return err
+	for _, label := range []string{"import", "import again"} {
+		if err := l.reportCost(label, pid, func() error { return l.reportImport(label, file) }); err != nil {
+			return err
+		}
 	}
-	if err := l.reportImport("import again", file); err != nil {
-		return err
-	}
-	if err := reportPeak(pid); err != nil {
+	if err := reportPeak(pid); err != nil || *upTo == "import" {
 		return err
 	}
 	if err := l.addRefusals(); err != nil {
 		return err
 	}
-	if err := l.reportCount(); err != nil {
+	if err := l.reportCost("audience's count", pid, l.reportCount); err != nil {
+		return err
+	}
+	if err := reportPeak(pid); err != nil || *upTo == "count" {
 		return err
 	}
 	c := &comparison{load: l, pid: pid}
@@ -159,7 +227,7 @@ func measureCampaigns(pid int, l *load) error {
 		if err != nil {
 			return err
 		}
-		if err := reportPeak(pid); err != nil {
+		if err := reportPeak(pid); err != nil || *upTo == "campaign" {
 			return err
 		}
 	}
