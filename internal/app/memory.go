@@ -2,31 +2,36 @@ package app
 
 import (
 	"context"
+	"os"
 	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
 	"time"
 
+	"github.com/tidings/tidings/internal/lib/resident"
 	"github.com/tidings/tidings/internal/work"
 )
 
+const (
+	// headroom is how far the heap grows between two collections, unless half of what is in use is more.
+	// Left alone, the runtime would collect a small heap many times a second, and let a large one double.
+	headroom         = 20 << 20
+	leastGrowthShare = 50
+
+	memoryWatchPeriod = 2 * time.Second
+	// A period that allocates less than this is a quiet one, and a burst is many times as much.
+	quietBytes, burstBytes = 512 << 10, 16 << 20
+)
+
 // manageMemory spends memory on speed while there is work, and gives it back once there is none.
-// Left alone, the runtime would collect a heap this small many times a second, and keep its pages for minutes.
 func (a *App) manageMemory(ctx context.Context) {
-	const (
-		headroom = 20 << 20
-		every    = 2 * time.Second
-		// A period that allocates less than this is a quiet one, and a burst is many times as much.
-		quietBytes, burstBytes = 512 << 10, 16 << 20
-	)
-	// The collector counts these bytes as live, and lets the heap grow by as many. Never touched, they take no memory themselves.
-	ballast := make([]byte, headroom)
-	defer runtime.KeepAlive(ballast)
-	allocated := []metrics.Sample{{Name: "/gc/heap/allocs:bytes"}}
+	resident.ReleaseProgram() // starting has touched much of it that is never needed again
+	if os.Getenv("GOGC") == "" {
+		go keepHeadroom(ctx)
+	}
 	var atLastLook, atLastRelease uint64
-	for work.Pause(ctx, every) {
-		metrics.Read(allocated)
-		now := allocated[0].Value.Uint64()
+	for work.Pause(ctx, memoryWatchPeriod) {
+		now := runtimeBytes("/gc/heap/allocs:bytes")
 		if now-atLastLook < quietBytes && now-atLastRelease > burstBytes {
 			a.backends.DB.ReleaseMemory()
 			debug.FreeOSMemory()
@@ -34,4 +39,32 @@ func (a *App) manageMemory(ctx context.Context) {
 		}
 		atLastLook = now
 	}
+}
+
+// keepHeadroom sets the collector's pace after each collection.
+func keepHeadroom(ctx context.Context) {
+	const leastLive, tolerance = 4 << 20, 10
+	collected := make(chan struct{}, 1)
+	for current := 0; ; {
+		// The runtime takes its percentage of all three.
+		inUse := runtimeBytes("/gc/heap/live:bytes") + runtimeBytes("/gc/scan/stack:bytes") +
+			runtimeBytes("/gc/scan/globals:bytes")
+		wanted := max(int(100*headroom/max(inUse, leastLive)), leastGrowthShare)
+		if max(wanted-current, current-wanted) > current/tolerance { // a change stops the world for a moment
+			debug.SetGCPercent(wanted)
+			current = wanted
+		}
+		runtime.AddCleanup(new(*int), func(struct{}) { collected <- struct{}{} }, struct{}{})
+		select {
+		case <-collected:
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
+func runtimeBytes(name string) uint64 {
+	samples := []metrics.Sample{{Name: name}}
+	metrics.Read(samples)
+	return samples[0].Value.Uint64()
 }

@@ -226,7 +226,6 @@ func (a *App) serve(ctx context.Context, listener net.Listener, started func()) 
 	defer a.recorder.Flush(ctx) // clicks come in for as long as the server listens
 	wait := a.Start(ctx)
 	started()
-	go a.manageMemory(ctx)
 	go a.watchForCompany(ctx)
 	routes := api.New
 	if !a.roles.Has(API) {
@@ -240,6 +239,7 @@ func (a *App) serve(ctx context.Context, listener net.Listener, started func()) 
 		IdleTimeout:       2 * time.Minute,
 		MaxHeaderBytes:    64 << 10,
 	}
+	go a.manageMemory(ctx)
 	ended, worked := make(chan error, 2), make(chan struct{})
 	go func() { ended <- server.Serve(listener); stop() }()
 	go func() { ended <- wait(); stop(); close(worked) }()

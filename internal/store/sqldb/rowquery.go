@@ -6,6 +6,8 @@ import "strings"
 // A rowInsert, a rowUpdate or a rowDelete makes it.
 type rowQuery struct {
 	forOne string
+	// forSeveral is an INSERT of rowsAtOnce rows, with the parameters of one after those of another.
+	forSeveral string
 	// forEach returns the statement that does the same for each row of a table. It has the same parameters, in
 	// whose place the engine puts that table's columns.
 	forEach func(source string) string
@@ -41,7 +43,8 @@ func (r rowInsert) query() *rowQuery {
 		onConflict = " ON CONFLICT " + r.onConflict
 	}
 	return &rowQuery{
-		forOne: into + "VALUES (" + values + ")" + onConflict,
+		forOne:     into + "VALUES (" + values + ")" + onConflict,
+		forSeveral: into + "VALUES (" + values + ")" + strings.Repeat(", ("+values+")", rowsAtOnce-1) + onConflict,
 		forEach: func(source string) string {
 			return into + "SELECT " + values + " FROM " + source + onConflict
 		},

@@ -37,6 +37,7 @@ type sqliteEngine struct {
 
 // OpenSQLite opens or makes the database in a folder, which one process may use at a time.
 func OpenSQLite(ctx context.Context, folder string) (*DB, error) {
+	reservePageCache()
 	e := &sqliteEngine{folder: folder, writes: map[string]driver.Stmt{}}
 	if err := e.open(ctx, folder); err != nil {
 		_ = e.close()
@@ -69,9 +70,20 @@ func (e *sqliteEngine) open(ctx context.Context, folder string) error {
 	if err != nil {
 		return err
 	}
+	// A page that spills before its commit is written twice, so a batch of an import must fit.
 	// FULL, because a claim that a power cut undid would send its message twice.
-	e.writers = connect("tidings.db", 1, "busy_timeout(10000)", "synchronous(FULL)", "secure_delete(ON)",
-		"cache_size(-8192)", "temp_store(MEMORY)", "wal_autocheckpoint(32000)", "journal_size_limit(67108864)")
+	e.writers = connect(
+		"tidings.db",
+		1,
+		"busy_timeout(10000)",
+		"synchronous(FULL)",
+		"secure_delete(ON)",
+		"cache_size(-8192)",
+		"cache_spill(6000)",
+		"temp_store(MEMORY)",
+		"wal_autocheckpoint(32000)",
+		"journal_size_limit(67108864)",
+	)
 	// A commit writes whole pages for rows that are scattered over the indexes, so small pages halve its size.
 	if _, err := e.writers.ExecContext(ctx, "PRAGMA page_size = 2048; PRAGMA journal_mode = WAL"); err != nil {
 		return err
@@ -149,7 +161,7 @@ func (e *sqliteEngine) endWriting() {
 }
 
 func (e *sqliteEngine) execRows(_ context.Context, _ *sql.Tx, statements []*statement) error {
-	return e.writer.Raw(func(raw any) error { return e.runAll(raw.(driver.Conn), statements) })
+	return e.writer.Raw(func(raw any) error { return e.runAll(raw.(driver.Conn), joinInserts(statements)) })
 }
 
 func (e *sqliteEngine) runAll(conn driver.Conn, statements []*statement) error {
