@@ -2,7 +2,6 @@ package directory
 
 import (
 	"fmt"
-	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -38,15 +37,28 @@ func (f Filter) check() error {
 // Fold drops letter case and accents. Its output is stored.
 func Fold(text string) string {
 	text = strings.ToLower(text)
-	if !strings.ContainsFunc(text, func(r rune) bool { return r > unicode.MaxASCII }) {
+	if isASCII(text) {
 		return text
 	}
-	return unmarked.Replace(strings.Map(func(r rune) rune {
-		if unicode.Is(unicode.Mn, r) {
+	text = strings.Map(func(r rune) rune {
+		if r > unicode.MaxASCII && unicode.Is(unicode.Mn, r) {
 			return -1
 		}
 		return unicode.ToLower(r)
-	}, string(norm.NFKD.AppendString(make([]byte, 0, 2*len(text)), text))))
+	}, string(norm.NFKD.AppendString(make([]byte, 0, 2*len(text)), text)))
+	if isASCII(text) {
+		return text
+	}
+	return unmarked.Replace(text)
+}
+
+func isASCII(text string) bool {
+	for i := range len(text) {
+		if text[i] > unicode.MaxASCII {
+			return false
+		}
+	}
+	return true
 }
 
 // unmarked is for the letters whose marks Unicode does not take apart.
@@ -117,34 +129,42 @@ func attributeFacet(name, foldedValue string) string {
 
 // Searchable returns the texts in which a filter's Terms and Facets are looked for. They are stored.
 func (r *Recipient) Searchable() (words, facets string) {
-	allWords := []string{Fold(r.Name), Fold(r.Email), r.Phone}
-	allFacets := []string(nil)
+	allWords := append(make([]string, 0, 16), Fold(r.Name), Fold(r.Email), r.Phone)
+	allFacets := make([]string, 0, 16)
 	for _, site := range r.Sites {
 		allFacets = append(allFacets, siteFacet(site))
 	}
-	for _, name := range slices.Sorted(maps.Keys(r.Attributes)) {
+	names := make([]string, 0, 16)
+	for name := range r.Attributes {
+		names = append(names, name)
+	}
+	slices.Sort(names)
+	for _, name := range names {
 		values, isList := r.Attributes[name].([]any)
 		if !isList {
 			values = []any{r.Attributes[name]}
 		}
 		for _, value := range values {
-			switch value.(type) {
-			case nil, map[string]any, []any:
-			default:
-				folded := Fold(fmt.Sprint(value))
+			if text, isPlain := plainText(value); isPlain {
+				folded := Fold(text)
 				allWords = append(allWords, folded)
 				allFacets = append(allFacets, attributeFacet(name, folded))
 			}
 		}
 	}
-	// An attribute may hold a NUL, which PostgreSQL's text cannot.
-	return strings.ReplaceAll(
-			strings.Join(allWords, "\n"),
-			"\x00",
-			"",
-		), strings.ReplaceAll(
-			strings.Join(allFacets, ""),
-			"\x00",
-			"",
-		)
+	return withoutNUL(strings.Join(allWords, "\n")), withoutNUL(strings.Join(allFacets, ""))
 }
+
+// plainText spells a value that is no list, object or null.
+func plainText(value any) (text string, isPlain bool) {
+	switch value := value.(type) {
+	case nil, map[string]any, []any:
+		return "", false
+	case string:
+		return value, true
+	}
+	return fmt.Sprint(value), true
+}
+
+// withoutNUL is for PostgreSQL, whose text cannot hold one as an attribute can.
+func withoutNUL(text string) string { return strings.ReplaceAll(text, "\x00", "") }

@@ -20,10 +20,10 @@ type evidence struct {
 	wantsNames, wantsFile bool
 
 	// rows has the row that last spoke of each person in this run.
-	rows map[uint64]int32
+	rows rowsByHash
 }
 
-func newEvidence() *evidence { return &evidence{seed: maphash.MakeSeed(), rows: map[uint64]int32{}} }
+func newEvidence() *evidence { return &evidence{seed: maphash.MakeSeed()} }
 
 func (e *evidence) hash(text string) uint64 { return maphash.String(e.seed, text) }
 

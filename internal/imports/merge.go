@@ -26,8 +26,7 @@ type merger struct {
 	// formers is by the id and by each address that they had.
 	formers map[string][]directory.Former
 	// rows has the row of this batch that last spoke of each person.
-	rows    map[directory.Ref]int
-	changed map[directory.Ref]bool
+	rows map[directory.Ref]int
 
 	changes  directory.Changes
 	outcomes []outcome
@@ -112,17 +111,19 @@ func (r *run) merge(
 	people []*person,
 	stored map[directory.Ref]*directory.Recipient,
 	formers []directory.Former,
+	evidence *evidence,
 	bounces *bounces,
 ) *merger {
 	m := &merger{
-		job: r.job, evidence: r.evidence, bounces: bounces, stored: stored, present: maps.Clone(stored),
+		job: r.job, evidence: evidence, bounces: bounces, stored: stored,
+		present:   make(map[directory.Ref]*directory.Recipient, max(len(stored), len(people))),
 		byAddress: make(map[string][]directory.Ref, len(people)),
 		byName:    map[string][]directory.Ref{},
 		formers:   map[string][]directory.Former{},
 		rows:      make(map[directory.Ref]int, len(people)),
-		changed:   map[directory.Ref]bool{},
 		outcomes:  make([]outcome, 0, len(people)),
 	}
+	maps.Copy(m.present, stored)
 	m.changes.Group = directory.Group{ID: r.job.Group, BusinessUnit: r.job.BusinessUnit, Name: r.job.Group}
 	for _, f := range formers {
 		for _, key := range [...]string{f.String(), f.Email, f.Phone} {
@@ -138,9 +139,11 @@ func (r *run) merge(
 	for _, p := range people {
 		m.outcomes = append(m.outcomes, m.apply(p))
 	}
-	for _, ref := range slices.SortedFunc(maps.Keys(m.changed), directory.Ref.Compare) {
-		m.changes.Put = append(m.changes.Put, m.present[ref])
-	}
+	m.changes.Put = slices.DeleteFunc(
+		m.changes.Put,
+		func(put *directory.Recipient) bool { return m.present[put.Ref()] != put },
+	)
+	slices.SortFunc(m.changes.Put, func(a, b *directory.Recipient) int { return a.Ref().Compare(b.Ref()) })
 	m.changes.Join = slices.DeleteFunc(m.changes.Join, func(ref directory.Ref) bool { return m.present[ref] == nil })
 	return m
 }
@@ -172,7 +175,7 @@ func (m *merger) index(r *directory.Recipient) {
 
 // rowOf returns the row that last spoke of someone, or zero.
 func (m *merger) rowOf(ref directory.Ref) int {
-	return cmp.Or(m.rows[ref], int(m.evidence.rows[maphash.Comparable(m.evidence.seed, ref)]))
+	return cmp.Or(m.rows[ref], m.evidence.rows.get(maphash.Comparable(m.evidence.seed, ref)))
 }
 
 func (m *merger) apply(typed *person) outcome {
@@ -206,7 +209,8 @@ func (m *merger) apply(typed *person) outcome {
 		if isRenamed {
 			m.retire(o.stored, o.ref)
 		}
-		m.present[o.ref], m.changed[o.ref] = after, true
+		m.present[o.ref] = after
+		m.changes.Put = append(m.changes.Put, after)
 		m.index(after)
 	}
 	if o.stored == nil || o.ref == m.newRef(p) { // the second is a batch that runs again
@@ -232,7 +236,6 @@ func (m *merger) checkChange(after *directory.Recipient) string {
 // retire takes away the id that someone had until a row gave them another.
 func (m *merger) retire(r *directory.Recipient, into directory.Ref) {
 	delete(m.present, r.Ref())
-	delete(m.changed, r.Ref())
 	if m.stored[r.Ref()] != nil {
 		m.changes.Merged = append(m.changes.Merged, directory.Former{Ref: r.Ref(), Into: into, HadInbox: r.IsOwner()})
 	}

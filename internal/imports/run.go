@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -20,7 +21,7 @@ import (
 	"github.com/tidings/tidings/internal/work"
 )
 
-// Addresses come in no order, so a batch rewrites much of their index whatever its size. This one holds the writer for about 60 ms.
+// Addresses come in no order, so a batch rewrites much of their index whatever its size. This one holds the writer for about 40 ms.
 // A batch is in memory several times over, so one of wide rows ends early.
 const batchRows, batchBytes = 2500, 4 << 20
 
@@ -111,6 +112,8 @@ type run struct {
 	layout   layout
 	region   string
 	evidence *evidence
+	// findsNobody says that the latest batch matched nobody who was stored.
+	findsNobody atomic.Bool
 }
 
 func (s *Service) applyFile(ctx context.Context, job *Job) error {
@@ -133,15 +136,15 @@ func (s *Service) applyFile(ctx context.Context, job *Job) error {
 		}
 	}
 	// Reading a batch takes about as long as storing one, so the two go side by side.
-	batches, after := make(chan []*person, 1), job.LastRow
+	batches, after := make(chan batch), job.LastRow
 	both, ctx := errgroup.WithContext(ctx)
 	both.Go(panics.Caught(func() error {
 		defer close(batches)
-		return l.readBatches(ctx, sheet, after, unit.Region, batches)
+		return r.readBatches(ctx, after, batches)
 	}))
 	both.Go(panics.Caught(func() error {
-		for batch := range batches {
-			if err := r.applyBatch(ctx, batch); err != nil {
+		for next := range batches {
+			if err := r.applyBatch(ctx, next); err != nil {
 				return err
 			}
 		}
@@ -212,29 +215,30 @@ func (r *run) spellAttributes(ctx context.Context) error {
 	return err
 }
 
-func (l layout) readBatches(
-	ctx context.Context,
-	sheet spreadsheet.Sheet,
-	after int,
-	region string,
-	batches chan<- []*person,
-) error {
-	var batch []*person
+// batch is rows that go in together.
+type batch struct {
+	people []*person
+	// asStrangers, if set, is their merge in case they match nobody, made while the batch before was being stored.
+	asStrangers *merger
+}
+
+func (r *run) readBatches(ctx context.Context, after int, batches chan<- batch) error {
+	var people []*person
 	size := 0
 	handOver := func() error {
 		select {
-		case batches <- batch:
-			batch, size = nil, 0
+		case batches <- batch{people: people, asStrangers: r.mergeAsStrangers(people)}:
+			people, size = nil, 0
 			return nil
 		case <-ctx.Done():
 			return ctx.Err()
 		}
 	}
-	for row, err := range sheet.Rows(l.separator) {
+	for row, err := range r.sheet.Rows(r.layout.separator) {
 		if err == nil && row.Number > after {
-			batch = append(batch, l.read(row, region))
+			people = append(people, r.layout.read(row, r.region))
 			size += row.Size()
-			if len(batch) == batchRows || size >= batchBytes {
+			if len(people) == batchRows || size >= batchBytes {
 				err = handOver()
 			}
 		}
@@ -242,14 +246,29 @@ func (l layout) readBatches(
 			return err
 		}
 	}
-	if batch == nil {
+	if people == nil {
 		return nil
 	}
 	return handOver()
 }
 
+// mergeAsStrangers returns nil if that is unlikely to be of use, or needs to know more than the rows.
+// It needs no namesakes, as one who was stored would be a match.
+func (r *run) mergeAsStrangers(people []*person) *merger {
+	if !r.findsNobody.Load() {
+		return nil
+	}
+	none, bounces := newEvidence(), &bounces{known: map[string]bool{}}
+	m := r.merge(people, nil, nil, none, bounces)
+	if none.wantsFile || bounces.unread != nil {
+		return nil
+	}
+	return &merger{evidence: none, changes: m.changes, outcomes: m.outcomes}
+}
+
 // applyBatch stores the refusals first, so that nobody can be mailed in between, then the people, and the progress last.
-func (r *run) applyBatch(ctx context.Context, people []*person) error {
+func (r *run) applyBatch(ctx context.Context, b batch) error {
+	people := b.people
 	var refused []consent.Suppression
 	for _, p := range people {
 		refused = append(refused, p.refusal.suppressions(r.job, p, p.Email, p.Phone)...)
@@ -257,7 +276,7 @@ func (r *run) applyBatch(ctx context.Context, people []*person) error {
 	if err := r.suppress(ctx, refused); err != nil {
 		return err
 	}
-	outcomes, err := r.changePeople(ctx, people)
+	outcomes, err := r.changePeople(ctx, b)
 	if err != nil {
 		return err
 	}
@@ -320,7 +339,8 @@ func (r *run) suppress(ctx context.Context, all []consent.Suppression) error {
 }
 
 // changePeople tries again for as long as the batch asks for evidence or bounces that have not been read.
-func (r *run) changePeople(ctx context.Context, people []*person) ([]outcome, error) {
+func (r *run) changePeople(ctx context.Context, b batch) ([]outcome, error) {
+	people := b.people
 	formers, err := r.People.Formers(ctx, allOf(r.job.Kind, people))
 	if err != nil {
 		return nil, err
@@ -329,7 +349,11 @@ func (r *run) changePeople(ctx context.Context, people []*person) ([]outcome, er
 	for {
 		var m *merger
 		change := func(present map[directory.Ref]*directory.Recipient) (directory.Changes, error) {
-			m = r.merge(people, present, formers, bounces)
+			r.findsNobody.Store(len(present) == 0)
+			m = b.asStrangers
+			if m == nil || len(present)+len(formers) > 0 || m.evidence.wantsNames && r.evidence.names == nil {
+				m = r.merge(people, present, formers, r.evidence, bounces)
+			}
 			if r.job.DryRun || r.evidence.isWanting() || bounces.unread != nil {
 				return directory.Changes{}, nil
 			}

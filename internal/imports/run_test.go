@@ -19,16 +19,17 @@ func TestWideRowsGoInSmallerBatches(t *testing.T) {
 		separator: ',',
 		columns:   []Column{{Header: "id", Field: fieldID}, {Header: "note", Field: fieldAttribute}},
 	}
-	batches := make(chan []*person, rows)
-	if err := l.readBatches(t.Context(), sheet, 1, "", batches); err != nil {
+	batches := make(chan batch, rows)
+	r := &run{sheet: sheet, layout: l}
+	if err := r.readBatches(t.Context(), 1, batches); err != nil {
 		t.Fatal(err)
 	}
 	close(batches)
 	read := 0
 	for batch := range batches {
-		read += len(batch)
-		if (len(batch)-1)*width > batchBytes {
-			t.Errorf("a batch has %d rows", len(batch))
+		read += len(batch.people)
+		if (len(batch.people)-1)*width > batchBytes {
+			t.Errorf("a batch has %d rows", len(batch.people))
 		}
 	}
 	if read != rows {

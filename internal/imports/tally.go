@@ -86,11 +86,11 @@ func (r *run) remember(o *outcome) {
 		if o.ID == "" {
 			who = e.hash(cmp.Or(strings.ToLower(o.Email), o.Phone) + "\n" + nameKey(o.Name))
 		}
-		if e.rows[who] != 0 {
+		if e.rows.get(who) != 0 {
 			o.action = Unchanged
 		}
 	}
-	e.rows[who] = int32(o.row)
+	e.rows.set(who, o.row)
 }
 
 // note returns what is to be said about a row, and adds it to the job's notes.

@@ -340,3 +340,23 @@ func TestLooserHeadersAndCells(t *testing.T) {
 		apptest.SameSet(t, people(f.Client, fmt.Sprint("group=", i)), c[1])
 	}
 }
+
+// Once a batch has matched nobody, later ones are merged ahead on the guess that they will not either.
+func TestALongListOfNewPeopleStillFindsThoseItRepeats(t *testing.T) {
+	const rows = 10_100
+	f := apptest.Start(t, apptest.Setup{})
+	repeats := map[int]int{6000: 5900, 9000: 10}
+	var file strings.Builder
+	file.WriteString("Name,Email,Room\n")
+	for i := range rows {
+		who := cmp.Or(repeats[i], i)
+		fmt.Fprintf(&file, "Reader %d,r%d@example.com,Room %d\n", who, who, i)
+	}
+	f.Import("group=all", file.String()).Has(t,
+		"created", "10098",
+		"updated", "2",
+		"notes.0", "Rows 5902 and 6002 are taken for one person, and the later row's values stand",
+		"notes.1", "Rows 12 and 9002 are taken for one person, and the later row's values stand",
+	)
+	f.Get("/v1/groups/all").Has(t, "members", "10098")
+}

@@ -27,7 +27,7 @@ func (s Sheet) Rows(separator byte) iter.Seq2[Row, error] {
 		for number, ended := 1, false; ; number++ {
 			if len(text) < maxRowBytes && !ended {
 				more.Reset()
-				_, err := io.CopyN(&more, source, 4*maxRowBytes)
+				_, err := io.CopyN(&more, source, maxRowBytes)
 				ended = errors.Is(err, io.EOF)
 				if err != nil && !ended {
 					yield(Row{}, err)

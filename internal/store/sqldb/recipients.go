@@ -43,16 +43,6 @@ func scanRecipientAnd(rows *sql.Rows, more ...any) (*directory.Recipient, error)
 	return &r, err
 }
 
-var putRecipient = rowInsert{
-	table: "recipients",
-	columns: `ref, name, email, phone, locale, time_zone, active, attributes, details, words, facets,
-			quiet_hours`,
-	onConflict: `(ref) DO UPDATE SET name = excluded.name, email = excluded.email, phone = excluded.phone,
-			locale = excluded.locale, time_zone = excluded.time_zone, active = excluded.active,
-			attributes = excluded.attributes, details = excluded.details, words = excluded.words,
-			facets = excluded.facets, quiet_hours = excluded.quiet_hours`,
-}.query()
-
 func (s directoryStore) ChangeRecipients(ctx context.Context, m directory.Match,
 	change func(map[directory.Ref]*directory.Recipient) (directory.Changes, error),
 ) error {
@@ -65,15 +55,17 @@ func (s directoryStore) ChangeRecipients(ctx context.Context, m directory.Match,
 		if t.err == nil {
 			c, t.err = change(present)
 		}
-		rows := make(chan []*statement, 1)
-		go func() { rows <- s.rowsOf(c.Put) }() // which takes about as long as writing the rest
+		areNew := areAllNew(t, present, c)
+		rows := s.prepareRows(c.Put, areNew)
 		t.unseen = true
 		s.carryRefusals(t, present, c)
 		s.handOn(t, present, c)
 		s.remove(t, present, c)
 		s.forget(t, c.Forget)
-		s.changeMemberships(t, present, c.Put)
-		s.changeMembers(t, c)
+		if !areNew {
+			s.changeMemberships(t, present, c.Put)
+			s.changeMembers(t, c)
+		}
 		var logins []*statement
 		for _, r := range c.Put {
 			logins = append(logins, s.loginChanges(present[r.Ref()], r, c.ClaimedBy)...)
@@ -82,7 +74,12 @@ func (s directoryStore) ChangeRecipients(ctx context.Context, m directory.Match,
 		if c.Confirms {
 			s.confirmLogins(t, present, c.Put)
 		}
-		t.execRows(<-rows)
+		for some := range rows {
+			t.execRows(some)
+		}
+		if areNew {
+			s.admit(t, c)
+		}
 		s.relink(t, c.Merged)
 	})
 }
@@ -121,31 +118,6 @@ func (s directoryStore) remove(t *transaction, present map[directory.Ref]*direct
 			AND group_id IN (SELECT id FROM contact_groups WHERE business_unit = ?)`, unit, leaving, unit)
 	}
 	t.execRows(logins)
-}
-
-func (s directoryStore) rowsOf(recipients []*directory.Recipient) []*statement {
-	rows := make([]*statement, len(recipients))
-	for i, r := range recipients {
-		words, facets := r.Searchable()
-		rows[i] = s.db.row(
-			putRecipient,
-			r.Ref().String(),
-			r.Name,
-			r.Email,
-			r.Phone,
-			r.Locale,
-			r.TimeZone,
-			r.Active,
-			string(
-				r.Member().Attributes,
-			),
-			jsonText(recipientDetails{r.UserIDs, r.BusinessUnits, r.Sites, r.Links}),
-			words,
-			facets,
-			optionalJSON(r.QuietHours),
-		)
-	}
-	return rows
 }
 
 func (s directoryStore) changeMemberships(

@@ -161,6 +161,27 @@ func Directory(t *testing.T, open func(*testing.T) directory.Store) {
 		equal(t, "the error is the change's", errors.Is(err, refusal), true)
 		equal(t, "recipient", stored(t, s), member(ref, "north"))
 	})
+	run("many new people join their business unit and group, also among others", func(t *testing.T, s directory.Store) {
+		const each = 120
+		group := directory.Group{ID: "many", BusinessUnit: "north", Name: "Many"}
+		var all []directory.Ref
+		for _, form := range []string{"%03d-first", "%03d-between", "%03d-first"} {
+			c := directory.Changes{Group: group}
+			for i := range each {
+				r := member(directory.Ref{Kind: directory.Contact, ID: fmt.Sprintf(form, i)}, "north")
+				r.Name, r.Active = "two\nlines", i > 0
+				c.Put, c.Join = append(c.Put, r), append(c.Join, r.Ref())
+			}
+			change(t, s, c)
+			all = append(all, c.Join...)
+		}
+		members := must(s.Members(t.Context(), "north", []string{"many"}, directory.Ref{}, 1000))(t)
+		equal(t, "members", len(members), 2*each)
+		equal(t, "name", members[0].Name, "two\nlines")
+		active := must(s.ActiveIn(t.Context(), "north", all))(t)
+		equal(t, "memberships", len(active), 2*each)
+		equal(t, "activity", []bool{active[all[0]], active[all[1]]}, []bool{false, true})
+	})
 	run("racing changes lose no update", func(t *testing.T, s directory.Store) {
 		race(t, func(int) (bool, error) {
 			return true, s.ChangeRecipients(
