@@ -75,6 +75,16 @@ func (s *Service) draftPlan(ctx context.Context, c *Campaign) (plan.Plan, error)
 
 // next returns the chunk that follows those seen so far.
 func (a *audience) next(ctx context.Context, index int) (*plan.Chunk, error) {
+	chunk, err := a.read(ctx, index)
+	if err != nil {
+		return nil, err
+	}
+	a.allot(chunk)
+	return chunk, nil
+}
+
+// read is the part of next that asks the store.
+func (a *audience) read(ctx context.Context, index int) (*plan.Chunk, error) {
 	targets, more, err := a.people.Next(ctx)
 	if err != nil {
 		return nil, asGone(err)
@@ -83,11 +93,33 @@ func (a *audience) next(ctx context.Context, index int) (*plan.Chunk, error) {
 		return nil, err
 	}
 	a.people.CloseInboxes(targets)
-	for i := range targets {
-		targets[i].Duplicates = a.take(&targets[i])
-		targets[i].Variant = a.variantOf(targets[i].Recipient)
-	}
 	return &plan.Chunk{Plan: a.plan, Index: index, Targets: targets, More: more}, nil
+}
+
+// allot gives out the destinations and the variants. Chunks must come in order, but a later one may be being read.
+func (a *audience) allot(chunk *plan.Chunk) {
+	for i := range chunk.Targets {
+		t := &chunk.Targets[i]
+		t.Duplicates = a.take(t)
+		t.Variant = a.variantOf(t.Recipient)
+	}
+}
+
+// readAll hands over every chunk, still to be allotted.
+func (a *audience) readAll(ctx context.Context, chunks chan<- *plan.Chunk) error {
+	for more := true; more; {
+		chunk, err := a.read(ctx, 0)
+		if err != nil {
+			return err
+		}
+		more = chunk.More
+		select {
+		case chunks <- chunk:
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+	return nil
 }
 
 func (a *audience) findOwners(ctx context.Context, targets []plan.Target) error {

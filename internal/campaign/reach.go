@@ -7,6 +7,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/tidings/tidings/internal/auth/access"
 	"github.com/tidings/tidings/internal/catalog"
 	"github.com/tidings/tidings/internal/directory"
@@ -44,7 +46,7 @@ type Failure struct {
 	Detail    string          `json:"detail"`
 }
 
-// Reach judges and renders every message as sending would, and stores nothing.
+// Reach judges every message as sending would, sees whether it can be rendered, and stores nothing.
 func (s *Service) Reach(ctx context.Context, who access.Principal, id string) (Reach, error) {
 	c, err := s.find(ctx, who, id)
 	if err != nil {
@@ -54,52 +56,35 @@ func (s *Service) Reach(ctx context.Context, who access.Principal, id string) (R
 }
 
 func (s *Service) reach(ctx context.Context, c *Campaign, checked *atomic.Int64) (Reach, error) {
-	reach := Reach{Failures: []Failure{}}
 	people, err := s.openAudience(ctx, c)
 	if err != nil {
-		return reach, asConflict(err)
+		return Reach{}, asConflict(err)
 	}
-	sums := message.Sums{}
-	vacant := vacancies{}
-	for more := true; more; {
-		composer, candidates, err := s.judgeNext(ctx, people)
-		if err != nil {
-			return reach, asConflict(err)
-		}
-		if c.Dedupe == "address" {
-			if err := s.rehearseSuccession(ctx, composer, candidates, vacant); err != nil {
-				return reach, err
+	count := &census{Service: s, campaign: c, sums: message.Sums{}, vacant: vacancies{}}
+	count.reach.Failures = []Failure{}
+	// Reading a chunk takes about as long as judging one, so the two go side by side.
+	chunks := make(chan *plan.Chunk, 1)
+	both, ctx := errgroup.WithContext(ctx)
+	both.Go(panics.Caught(func() error {
+		defer close(chunks)
+		return people.readAll(ctx, chunks)
+	}))
+	both.Go(panics.Caught(func() error {
+		for chunk := range chunks {
+			people.allot(chunk)
+			if err := count.add(ctx, chunk); err != nil {
+				return err
 			}
+			checked.Store(int64(count.reach.Recipients))
 		}
-		for _, candidate := range candidates {
-			sums.Add(reach.add(worstForecastOf(composer, candidate), composer.Targets[candidate.Position].Name))
-		}
-		reach.Variants = c.sizesWith(reach.Variants, composer.Chunk)
-		more = composer.More
-		reach.Recipients += len(composer.Targets)
-		checked.Store(int64(reach.Recipients))
+		return nil
+	}))
+	if err := both.Wait(); err != nil {
+		return Reach{}, asConflict(err)
 	}
-	reach.Outcomes = sums.List()
-	reach.Unclear = people.people.Unclear()
-	return reach, nil
-}
-
-func (r *Reach) add(f notify.Forecast, name string) message.Count {
-	count := message.Count{Channel: f.Channel, Status: message.Skipped, Reason: f.Reason, Messages: 1}
-	if f.WouldGo() {
-		count.Status = message.Created
-		r.Messages++
-	} else if f.Status == string(message.Failed) {
-		count.Status = message.Failed
-		r.Failing++
-	}
-	if count.Status == message.Failed && len(r.Failures) < failuresNamed {
-		r.Failures = append(
-			r.Failures,
-			Failure{Recipient: f.Recipient, Name: name, Channel: f.Channel, Reason: f.Reason, Detail: f.Detail},
-		)
-	}
-	return count
+	count.reach.Outcomes = count.sums.List()
+	count.reach.Unclear = people.people.Unclear()
+	return count.reach, nil
 }
 
 // judgeNext puts the next chunk of an audience through the gates.

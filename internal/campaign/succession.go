@@ -172,6 +172,9 @@ func (s *Service) rehearseSuccession(
 		return err
 	}
 	for i, c := range candidates {
+		if c.Verdict.Reason == "" {
+			continue
+		}
 		at := vacancy{c.Channel, c.Channel.Fold(c.Address)}
 		if leaving[c] {
 			vacant[at] = true

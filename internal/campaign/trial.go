@@ -5,7 +5,6 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"encoding/json"
-	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,10 +12,8 @@ import (
 
 	"github.com/tidings/tidings/internal/catalog"
 	"github.com/tidings/tidings/internal/directory"
-	"github.com/tidings/tidings/internal/gate"
 	"github.com/tidings/tidings/internal/lib/input"
 	"github.com/tidings/tidings/internal/lib/problem"
-	"github.com/tidings/tidings/internal/message"
 	"github.com/tidings/tidings/internal/notify"
 	"github.com/tidings/tidings/internal/plan"
 )
@@ -180,19 +177,4 @@ func (c *Campaign) isTriedOn(t *plan.Target, chunk *plan.Chunk) bool {
 	}
 	_, reason, _ := notify.Destination(t, c.mainChannel(), &chunk.Plan)
 	return reason == ""
-}
-
-// worstForecastOf tries every variant on someone who is to get the winner, since any may be that.
-func worstForecastOf(composer *plan.Composer, candidate *gate.Candidate) (f notify.Forecast) {
-	if !composer.AwaitsWinner(candidate.Position) {
-		return notify.ForecastOf(composer, candidate)
-	}
-	for i := range composer.Kit.Variants {
-		f = notify.ForecastOf(composer.Showing(i+1), candidate)
-		if f.Status == string(message.Failed) {
-			f.Detail = fmt.Sprintf("if variant %d wins: %s", i+1, f.Detail)
-			break
-		}
-	}
-	return f
 }

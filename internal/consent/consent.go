@@ -26,6 +26,9 @@ type Store interface {
 	Suppression(ctx context.Context, id string) (*Suppression, error)
 	// SuppressionsOf returns those of every business unit.
 	SuppressionsOf(ctx context.Context, addresses []string) ([]Suppression, error)
+	// EachRefuser visits every suppressed address, and each id and address for which OptOuts has something in a
+	// business unit. It reports false, and may have visited only some, if there are more than limit.
+	EachRefuser(ctx context.Context, unit string, limit int, visit func(directory.Ref, string)) (isAll bool, err error)
 	// Suppressions lists the newest first.
 	Suppressions(ctx context.Context, f Filter, p page.Request) (page.Of[Suppression], error)
 

@@ -17,6 +17,9 @@ type Consent struct {
 
 // Check implements Gate.
 func (g Consent) Check(ctx context.Context, candidates []*Candidate) error {
+	candidates = slices.DeleteFunc(slices.Clone(candidates), func(c *Candidate) bool {
+		return c.Rehearsal && c.Composer != nil && !c.Composer.Refusers.MayHave(c.Recipient, c.Channel.Fold(c.Address))
+	})
 	addresses := make([]string, len(candidates))
 	for i, c := range candidates {
 		addresses[i] = c.Channel.Fold(c.Address)

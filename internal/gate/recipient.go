@@ -18,7 +18,8 @@ type Recipient struct {
 func (g Recipient) Check(ctx context.Context, candidates []*Candidate) error {
 	byUnit := map[string][]*Candidate{}
 	for _, c := range candidates {
-		if c.InDirectory && c.Type != catalog.SubmittedType {
+		isJustRead := c.Rehearsal && c.Campaign != ""
+		if c.InDirectory && c.Type != catalog.SubmittedType && !isJustRead {
 			byUnit[c.BusinessUnit] = append(byUnit[c.BusinessUnit], c)
 		}
 	}

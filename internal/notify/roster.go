@@ -108,6 +108,9 @@ func (r *Roster) Next(ctx context.Context) (targets []plan.Target, more bool, er
 		if first == nil || (len(targets) == plan.ChunkSize && r.wants(*first)) {
 			return targets, first != nil, r.offerUnmuted(ctx, targets)
 		}
+		if targets == nil {
+			targets = make([]plan.Target, 0, min(r.atHand(), plan.ChunkSize))
+		}
 		t := r.take(*first)
 		if len(targets) == work.Few { // it is large, and a target is too large to be copied again and again
 			targets = slices.Grow(targets, plan.ChunkSize-work.Few)
@@ -117,6 +120,15 @@ func (r *Roster) Next(ctx context.Context) (targets []plan.Target, more bool, er
 			r.pass(t)
 		}
 	}
+}
+
+// atHand counts the targets that have been read and not yet taken.
+func (r *Roster) atHand() int {
+	count := len(r.named)
+	for _, s := range r.streams {
+		count += len(s.waiting)
+	}
+	return count
 }
 
 func (r *Roster) wants(t plan.Target) bool { return compareTargets(t, r.last) > 0 && !r.leftOut.has(t) }

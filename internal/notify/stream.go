@@ -22,9 +22,10 @@ type stream struct {
 	// topic is what its people could mute, beside what they follow.
 	topic plan.Source
 
-	waiting []plan.Target
-	after   directory.Ref
-	isRead  bool
+	// waiting is what is left of page.
+	waiting, page []plan.Target
+	after         directory.Ref
+	isRead        bool
 }
 
 // rewind makes it begin again after someone.
@@ -43,7 +44,8 @@ func (s *stream) peek(ctx context.Context) (*plan.Target, error) {
 			return nil, err
 		}
 		s.after, s.isRead = next, next == directory.Ref{}
-		s.waiting = make([]plan.Target, len(members))
+		s.page = slices.Grow(s.page[:0], len(members))
+		s.waiting = s.page[:len(members)]
 		for i, m := range members {
 			s.waiting[i] = s.targetOf(m)
 		}

@@ -27,6 +27,8 @@ type Composer struct {
 	Kit *catalog.Kit
 	// Carries is Store.Carries.
 	Carries func(address string) bool
+	// Refusers is set by a rehearsal of many, which has just read them. It spares the others a look-up.
+	Refusers *consent.Refusers
 
 	shared       func() map[string]any
 	links        *consent.Links
@@ -118,6 +120,7 @@ func (c *Composer) RenderFor(position int, channel catalog.Channel, sending Send
 	out.MuteURL = c.muteURL(target)
 	scope := c.scopeFor(target, choice, out.UnsubscribeURL)
 	scope.Tracking = c.trackingFor(target, channel, sending)
+	scope.Watch = sending.watch
 	var err error
 	out.Output, err = choice.Render(scope)
 	if err == nil && channel.Uses(catalog.EmailAddress) {
@@ -149,6 +152,9 @@ func (c *Composer) scopeFor(target *Target, choice *catalog.Choice, unsubscribeU
 // addHeading falls back on the business unit as it was frozen. Delivery asks it again, and the attempt has its answer.
 func (c *Composer) addHeading(out *Rendered, choice *catalog.Choice, scope *render.Scope, sending Sending) error {
 	if choice.Heading != nil {
+		if scope.Watch != nil {
+			scope.Watch.Inspects = true
+		}
 		heading, err := choice.Heading(scope)
 		if err != nil {
 			return err
@@ -262,9 +268,17 @@ func (p *Plan) sharedValues() map[string]any {
 	return values
 }
 
+// fields has the names and values of what templates see of a recipient, beside the attributes.
+func (t *Target) fields() [14]string {
+	return [...]string{
+		"kind", string(t.Recipient.Kind), "id", t.Recipient.ID, "name", t.Name,
+		"email", t.Email, "phone", t.Phone, "locale", t.Locale, "timeZone", t.TimeZone,
+	}
+}
+
 func recipientOf(t *Target, forms directory.Forms) map[string]any {
-	recipient := object("kind", string(t.Recipient.Kind), "id", t.Recipient.ID, "name", t.Name,
-		"email", t.Email, "phone", t.Phone, "locale", t.Locale, "timeZone", t.TimeZone)
+	fields := t.fields()
+	recipient := object(fields[:]...)
 	var attributes input.Object
 	if t.Attributes != nil {
 		_ = attributes.UnmarshalJSON(t.Attributes) // the chunk was read as JSON

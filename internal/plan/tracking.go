@@ -13,6 +13,8 @@ type Sending struct {
 	Message string
 	// Untracked is for a reader who refuses tracking.
 	Untracked bool
+
+	watch *render.Watch
 }
 
 // Tracking returns what the chunk's emails report, of readers who allow it. A campaign's test reports nothing.

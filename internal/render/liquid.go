@@ -28,6 +28,10 @@ type (
 	FailureKind = liquid.FailureKind
 	// Use is one place where a template reads a value.
 	Use = liquid.Use
+	// Watch notes what a rendering reads.
+	Watch = liquid.Watch
+	// Read is a value that a rendering looked at.
+	Read = liquid.Read
 )
 
 // The kinds of failure.

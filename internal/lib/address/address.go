@@ -55,12 +55,14 @@ func isPlainDomain(domain string) bool {
 }
 
 func isDotAtom(text string) bool {
-	for atom := range strings.SplitSeq(text, ".") {
-		if atom == "" || strings.ContainsFunc(atom, isSpecial) {
+	previous := '.'
+	for _, r := range text {
+		if r == '.' && previous == '.' || r != '.' && isSpecial(r) {
 			return false
 		}
+		previous = r
 	}
-	return true
+	return previous != '.'
 }
 
 func isSpecial(r rune) bool {

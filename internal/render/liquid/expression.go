@@ -56,6 +56,7 @@ type field struct {
 }
 
 func (f *field) evaluate(m *Machine) (any, error) {
+	m.scope.Watch.expect(f, false)
 	value, err := m.plain(f.of)
 	return fieldOf(value, f.name), err
 }
@@ -127,6 +128,7 @@ func itemAt(items []any, position int) any {
 type index struct{ of, key term }
 
 func (i *index) evaluate(m *Machine) (any, error) {
+	m.scope.Watch.expect(i, false)
 	value, key, err := m.plainPair(i.of, i.key)
 	if object, ok := value.(map[string]any); ok && isScalar(key) {
 		return object[textOf(key)], nil

@@ -9,7 +9,9 @@ import (
 
 // filter is a Liquid filter with what is needed to check and to bound it.
 type filter struct {
-	apply func(c *call) (any, error)
+	// onlyTests says that it hands on its input untouched, or else nothing of it.
+	onlyTests bool
+	apply     func(c *call) (any, error)
 	// least and most count its arguments, and options are those that it takes by name.
 	least, most int
 	options     []string
@@ -74,8 +76,15 @@ func (c *call) whole(position, unsaid int) (int, error) {
 
 var filters = func() map[string]*filter {
 	all := map[string]*filter{
-		"default": {apply: orDefault, most: 1, options: []string{"allow_false"}, takesMissing: true, isFree: true},
-		"json":    {apply: toJSON},
+		"default": {
+			apply:        orDefault,
+			most:         1,
+			options:      []string{"allow_false"},
+			takesMissing: true,
+			isFree:       true,
+			onlyTests:    true,
+		},
+		"json": {apply: toJSON},
 	}
 	for _, group := range []map[string]*filter{textFilters, numberFilters, listFilters, localFilters} {
 		maps.Copy(all, group)

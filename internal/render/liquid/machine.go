@@ -50,10 +50,12 @@ type Machine struct {
 
 	field        string
 	partialDepth int
-	steps        int
-	outputBytes  int
-	filterBytes  int
-	deadline     time.Time
+	// keepers counts the tags around this place that keep or compare their body's output.
+	keepers     int
+	steps       int
+	outputBytes int
+	filterBytes int
+	deadline    time.Time
 }
 
 // frame is what tags remember. An included partial shares it, and a rendered one has its own.
@@ -113,6 +115,9 @@ func (m *Machine) Run(t *Template, scope *Scope, content []Piece) (pieces []Piec
 		m.given["content"] = &markup{pieces: content}
 	}
 	err = t.body.run(m)
+	if scope.Watch != nil {
+		scope.Watch.Bytes += m.outputBytes
+	}
 	if isJump(err) {
 		err = m.failure(Broken, 0, "a partial has {%% %s %%} outside a loop", err)
 	}
@@ -120,6 +125,7 @@ func (m *Machine) Run(t *Template, scope *Scope, content []Piece) (pieces []Piec
 }
 
 func (m *Machine) lookup(name string) any {
+	m.scope.Watch.note(name)
 	for _, b := range slices.Backward(m.bindings) {
 		if b.name == name {
 			return b.value

@@ -37,6 +37,7 @@ type outputNode struct{ value *expression }
 func (n *outputNode) run(m *Machine) error { return m.show(n.value) }
 
 func (m *Machine) show(e *expression) error {
+	m.scope.Watch.expect(e.term, m.keepers == 0)
 	value, err := m.evaluate(e)
 	if err != nil {
 		return err
@@ -76,10 +77,18 @@ type captureNode struct {
 
 func (n *captureNode) run(m *Machine) error {
 	start := len(m.pieces)
-	err := n.body.run(m)
+	err := m.runKept(n.body)
 	pieces := slices.Clone(m.pieces[start:])
 	m.pieces = slices.Delete(m.pieces, start, len(m.pieces))
 	m.assign(n.name, &markup{pieces: pieces, text: plainText(pieces)})
+	return err
+}
+
+// runKept runs a body whose output the template goes on to use.
+func (m *Machine) runKept(body block) error {
+	m.keepers++
+	err := body.run(m)
+	m.keepers--
 	return err
 }
 
@@ -139,7 +148,7 @@ type changeNode struct{ body block }
 
 func (n *changeNode) run(m *Machine) error {
 	start := len(m.pieces)
-	err := n.body.run(m)
+	err := m.runKept(n.body)
 	text := plainText(m.pieces[start:])
 	if m.lastShown != nil && *m.lastShown == text {
 		m.pieces = slices.Delete(m.pieces, start, len(m.pieces))
@@ -164,6 +173,7 @@ func (n *conditionalNode) run(m *Machine) error {
 		if b.condition == nil {
 			return b.body.run(m)
 		}
+		m.scope.Watch.expect(b.condition.term, true)
 		value, err := m.evaluatePlain(b.condition)
 		if err != nil {
 			return err

@@ -86,6 +86,8 @@ type Scope struct {
 
 	// Tracking, if set, changes an email's HTML once Liquid has run.
 	Tracking *Tracking
+	// Watch, if set, is told what is read.
+	Watch *Watch
 
 	formats *local.Locale // set for an SMS
 }

@@ -107,27 +107,36 @@ func (s directoryStore) changeMembers(t *transaction, c directory.Changes) {
 	}
 }
 
-const selectMembers = `SELECT r.ref, r.name, r.email, r.phone, r.locale, r.time_zone, r.active, r.attributes, r.quiet_hours FROM `
+// selectMembers makes one text of each, since a driver spends more on a column than on all of its bytes.
+// Only the name, which comes last, can hold a line break.
+const selectMembers = `SELECT concat_ws('` + "\n" + `', r.ref, r.email, r.phone, r.locale, r.time_zone, CAST(r.active AS INTEGER),
+	r.attributes, r.quiet_hours, r.name) FROM `
 
 func scanMember(rows *sql.Rows) (*directory.Member, error) {
-	var m directory.Member
-	var ref string
-	err := rows.Scan(
-		&ref,
-		&m.Name,
-		&m.Email,
-		&m.Phone,
-		&m.Locale,
-		&m.TimeZone,
-		&m.Active,
-		(*[]byte)(&m.Attributes),
-		jsonColumn{&m.QuietHours},
-	)
-	m.Ref, _ = directory.ParseRef(ref)
-	if len(m.Attributes) == 0 {
-		m.Attributes = nil
+	var rest string
+	if err := rows.Scan(&rest); err != nil {
+		return nil, err
 	}
-	return &m, err
+	next := func() (line string) {
+		line, rest, _ = strings.Cut(rest, "\n")
+		return line
+	}
+	m := &directory.Member{}
+	m.Ref, _ = directory.ParseRef(next())
+	m.Email = next()
+	m.Phone = next()
+	m.Locale = next()
+	m.TimeZone = next()
+	m.Active = next() == "1"
+	if attributes := next(); attributes != "" {
+		m.Attributes = []byte(attributes)
+	}
+	quietHours := next()
+	m.Name = rest
+	if quietHours == "" {
+		return m, nil
+	}
+	return m, jsonColumn{&m.QuietHours}.Scan(quietHours)
 }
 
 // Members merges the ids of several groups first, so that only the recipients that it returns are read.

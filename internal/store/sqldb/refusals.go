@@ -82,3 +82,24 @@ func (s consentStore) Refusals(
 		`SELECT `+columns+` FROM opt_outs o`+where(conditions)+order,
 		args...)
 }
+
+func (s consentStore) EachRefuser(
+	ctx context.Context,
+	unit string,
+	limit int,
+	visit func(directory.Ref, string),
+) (bool, error) {
+	const query = `SELECT '', address FROM suppressions
+		UNION ALL SELECT recipient, address FROM opt_outs WHERE business_unit = ?
+		UNION ALL SELECT f.former, '' FROM opt_outs o CROSS JOIN former_recipients f
+			WHERE o.business_unit = ? AND f.ref = o.recipient
+		LIMIT ?`
+	scan := func(rows *sql.Rows) (struct{}, error) {
+		row, err := scanPair[string](rows)
+		ref, _ := directory.ParseRef(row.key)
+		visit(ref, row.value)
+		return struct{}{}, err
+	}
+	visited, err := selectAll(ctx, s.db, scan, query, unit, unit, limit+1)
+	return err == nil && len(visited) <= limit, err
+}

@@ -119,6 +119,11 @@ func Consent(t *testing.T, open func(*testing.T) consent.Store) {
 				),
 			)
 			sameList(t, "after", found("north", "3", "x", "old"), "1trips", "3news")
+			var refusers []string
+			visit := func(ref directory.Ref, address string) { refusers = append(refusers, ref.ID+" "+address) }
+			equal(t, "all refusers", must(s.EachRefuser(t.Context(), "south", 1, visit))(t), true)
+			sameList(t, "refusers", refusers, out[4].Recipient.ID+" x")
+			equal(t, "too many refusers", must(s.EachRefuser(t.Context(), "north", 1, visit))(t), false)
 			equal(t, "another's", must(s.OptOuts(t.Context(), "south", nil, []string{"x"}))(t), out[4:])
 		},
 	)
