@@ -54,6 +54,9 @@ func measureWorkflows(pid int, l *load) error {
 	if err := l.do("POST /v1/catalog", fmt.Sprintf(body, invoiceType, collectWorkflow, patientWorkflow)); err != nil {
 		return err
 	}
+	if *skipIdle {
+		return l.measureSteps(pid)
+	}
 	time.Sleep(time.Second)
 	if err := reportIdle("idle", pid, length); err != nil {
 		return err
