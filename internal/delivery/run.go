@@ -161,7 +161,7 @@ func (r *run) outcome(isTouched func(*job) bool) work.Outcome {
 		o.At = work.Earlier(o.At, j.nextLook(now))
 		switch condition := j.Verdict.WaitsFor; {
 		case condition == "":
-		case j.Verdict.Until.After(now) && !isTouched(j):
+		case (j.Verdict.Until.After(now) || condition == gate.HoldLifted) && !isTouched(j):
 			if o.WaitsFor == "" {
 				o.WaitsFor, o.Patient = condition, true
 			}

@@ -26,6 +26,9 @@ const (
 	maxNoteLength = 1500
 )
 
+// HoldLifted is the condition of held messages that are seldom looked at, unless a hold is lifted.
+const HoldLifted = "hold-lifted"
+
 // HoldRequest says what to hold. All that it names must match.
 type HoldRequest struct {
 	BusinessUnit string `json:"businessUnit,omitempty" format:"id"`
@@ -179,6 +182,9 @@ func (h *Holds) Lift(ctx context.Context, who access.Principal, id string) error
 	if err := h.Store.DeleteHold(ctx, id); err != nil {
 		return err
 	}
+	if err := h.Ready.WakePatient(ctx, HoldLifted); err != nil {
+		return err
+	}
 	// A chunk names one condition though its messages may wait for several, so all are woken.
 	return h.Ready.Wake(ctx, "", math.MaxInt32)
 }
@@ -189,6 +195,11 @@ func (h *Holds) Check(ctx context.Context, candidates []*Candidate) error {
 	for _, c := range candidates {
 		if i := slices.IndexFunc(holds, func(hold Hold) bool { return hold.covers(c) }); i >= 0 {
 			c.Verdict = Verdict{Reason: message.ReasonHeld, Detail: "hold " + holds[i].ID, WaitsFor: "hold"}
+			if len(candidates) > work.Few && holds[i].Provider == "" && c.Campaign == "" {
+				// In a burst, looking at each again within seconds would cost more than making it did.
+				c.Verdict.WaitsFor = HoldLifted
+				c.RecheckAt(time.Now().Add(min(max(time.Since(c.CreatedAt), 30*time.Second), 5*time.Minute)))
+			}
 		}
 	}
 	return err
