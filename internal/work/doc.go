@@ -16,7 +16,7 @@
 // whose places belong to that thing alone, so that no provider's backlog is in the way of other work.
 //
 // Large work, such as a chunk or an import, is leased only by a process that can begin it at once. So is work in a
-// line. Other work goes through the queue.
+// line. Other work goes through the queue, unless it comes in ample batches to a process that can do it.
 //
 // # What makes it fast
 //

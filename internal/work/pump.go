@@ -174,6 +174,11 @@ func (l *List) handOut(ctx context.Context, wanted map[Flow]int, now time.Time, 
 	}
 	for g, members := range groups {
 		for part := range slices.Chunk(members, limits[g.lane].batch) {
+			// An ample batch comes of a backlog, which the other processes find by themselves.
+			if l.handlers[g.stage] != nil && len(part) > Few {
+				start(l.keep(part, until))
+				continue
+			}
 			body, err := json.Marshal(batch{Lease: lease, Until: until, Items: part})
 			if err == nil {
 				err = l.queue.Send(ctx, string(g.stage), body)
@@ -184,4 +189,15 @@ func (l *List) handOut(ctx context.Context, wanted map[Flow]int, now time.Time, 
 		}
 	}
 	return len(items), nil
+}
+
+// keep takes leased items for this process's handlers, without the queue.
+func (l *List) keep(items []Item, until time.Time) []Item {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for i := range items {
+		items[i].WaitsFor = ""
+		l.working[items[i].ticket()] = &held{item: items[i], until: until}
+	}
+	return items
 }
