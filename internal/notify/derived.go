@@ -45,34 +45,14 @@ type Derived struct {
 // HandOver is the guard between a producer and the pipeline. It makes whichever of each notification's record and row
 // is missing, and leaves one with another hash alone. The producer's own row must stand until it has returned.
 func (p *Pipeline) HandOver(ctx context.Context, all []*Derived) error {
-	ids := make([]string, len(all))
-	for i, d := range all {
-		ids[i] = d.ID
-	}
-	found, err := p.Store.Get(ctx, ids)
+	stored, err := p.ensureDerived(ctx, all)
 	if err != nil {
 		return err
 	}
-	stored := make([]*Notification, len(all))
-	var sharingCommits errgroup.Group
-	for i, d := range all {
-		stored[i] = found[d.ID]
-		if stored[i] == nil && d.Request != nil {
-			sharingCommits.Go(panics.Caught(func() (err error) {
-				stored[i], err = p.ensureDerived(ctx, d)
-				if _, isFault := errors.AsType[*problem.Error](err); isFault {
-					d.Fault, err = err, nil
-				}
-				return err
-			}))
-		}
-	}
-	if err := sharingCommits.Wait(); err != nil {
-		return err
-	}
 	var rows []work.Item
-	for i, n := range stored {
-		switch d := all[i]; {
+	for _, d := range all {
+		n := stored[d.ID]
+		switch {
 		case n == nil:
 		case n.InputHash != d.Hash:
 			d.Fault = problem.New(
@@ -90,7 +70,54 @@ func (p *Pipeline) HandOver(ctx context.Context, all []*Derived) error {
 	return p.Ready.Add(ctx, rows...)
 }
 
-func (p *Pipeline) ensureDerived(ctx context.Context, d *Derived) (*Notification, error) {
+// ensureDerived returns, by id, the notifications that stand.
+func (p *Pipeline) ensureDerived(ctx context.Context, all []*Derived) (map[string]*Notification, error) {
+	drafts := make([]*Notification, len(all))
+	var unsure []string
+	for i, d := range all {
+		if d.Request != nil {
+			var err error
+			drafts[i], err = p.draftDerived(ctx, d)
+			if err != nil {
+				return nil, err
+			}
+		}
+		// The insert finds the others. A repeat must store no file, as the first may have been erased.
+		if drafts[i] == nil || len(d.Files) > 0 {
+			unsure = append(unsure, d.ID)
+		}
+	}
+	stored, err := p.Store.Get(ctx, unsure)
+	if err != nil {
+		return nil, err
+	}
+	var fresh []*Notification
+	var sharingCommits errgroup.Group
+	for i, d := range all {
+		if stored[d.ID] != nil {
+			d.Fault = nil // the catalog took it then
+			continue
+		}
+		if drafts[i] == nil {
+			continue
+		}
+		fresh = append(fresh, drafts[i])
+		if drafts[i].Phase == Accepted && len(d.Files) > 0 {
+			sharingCommits.Go(panics.Caught(func() error { return p.Content.PutFiles(ctx, d.ID, d.Files) }))
+		}
+	}
+	if err := sharingCommits.Wait(); err != nil || fresh == nil {
+		return stored, err
+	}
+	standing, err := p.Store.EnsureAll(ctx, fresh)
+	for _, n := range standing {
+		stored[n.ID] = n
+	}
+	return stored, err
+}
+
+// draftDerived returns nil for one that the catalog refuses, and sets its Fault.
+func (p *Pipeline) draftDerived(ctx context.Context, d *Derived) (*Notification, error) {
 	r := d.Request
 	n := &Notification{
 		ID:           d.ID,
@@ -105,11 +132,18 @@ func (p *Pipeline) ensureDerived(ctx context.Context, d *Derived) (*Notification
 		Progress:     Progress{Phase: Accepted},
 	}
 	err := p.admit(ctx, n, false)
-	if err == nil && n.Phase == Accepted && len(d.Files) > 0 {
-		err = p.Content.PutFiles(ctx, n.ID, d.Files)
+	if _, isFault := errors.AsType[*problem.Error](err); isFault {
+		d.Fault = err
+		return nil, nil
 	}
-	if err != nil {
-		return nil, err
+	return n, err
+}
+
+// rowKey is the key of a notification's row. Derived ids come in no order, and would each dirty a page of the ready
+// list, so the time goes first. Such a row is added after its record, and all who add it have the same time.
+func (n *Notification) rowKey() string {
+	if n.Cause.Type == "" || n.Phase != Accepted {
+		return n.ID
 	}
-	return p.Store.Ensure(ctx, n)
+	return work.KeyInOrder(n.CreatedAt, n.ID)
 }

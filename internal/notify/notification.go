@@ -79,6 +79,8 @@ type Move struct {
 type Store interface {
 	// Ensure inserts the notification if it is absent, and returns the one that is then stored.
 	Ensure(ctx context.Context, n *Notification) (*Notification, error)
+	// EnsureAll is Ensure for each.
+	EnsureAll(ctx context.Context, all []*Notification) ([]*Notification, error)
 	// Get leaves out the ids that are absent.
 	Get(ctx context.Context, ids []string) (map[string]*Notification, error)
 	// Move changes the notifications that are in the phase expected, and drops their requests.
@@ -100,6 +102,6 @@ type Store interface {
 func (n *Notification) item() work.Item {
 	return work.Item{
 		Flow: work.Flow{Unit: n.BusinessUnit, Lane: n.Lane},
-		Key:  n.ID, Stage: work.Schedule, Subject: n.ID,
+		Key:  n.rowKey(), Stage: work.Schedule, Subject: n.ID,
 	}
 }

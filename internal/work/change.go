@@ -1,6 +1,7 @@
 package work
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"time"
@@ -18,7 +19,7 @@ func (l *List) AddAround(ctx context.Context, items []Item, change func(context.
 	condition := "change:" + ids.New()
 	deadline := time.Now().Add(changeWindow)
 	for i := range items {
-		items[i].Key = condition + ":" + items[i].Subject
+		items[i].Key = condition + ":" + cmp.Or(items[i].Key, items[i].Subject)
 		items[i].NotBefore = deadline
 		items[i].WaitsFor = condition
 	}

@@ -23,8 +23,9 @@ var limits = map[Lane]limit{
 	Masses:        {total: 8, perUnit: 3, batch: 1},
 	CampaignStart: {total: 8, perUnit: 3, batch: 1},
 	Campaign:      {total: 12, perUnit: 3, batch: 1},
-	Reminders:     {total: 1000, perUnit: 600, batch: 200},
+	Reminders:     {total: 2000, perUnit: 1200, batch: 400},
 	Events:        {total: 1000, perUnit: 600, batch: 200},
+	EventBatches:  {total: 48, perUnit: 32, batch: 8},
 	Reports:       {total: 4, perUnit: 2, batch: 1},
 	Upkeep:        {total: 16, perUnit: 16, batch: 4},
 	Webhooks:      {total: 4200, perUnit: 200, batch: 200}, // room for all of 20 endpoints, and for the checks

@@ -53,6 +53,8 @@ const (
 	CampaignStart
 	// Masses has all but the first chunk of a very large notification, for the same reason.
 	Masses
+	// EventBatches has the rows that stand for up to a hundred events each.
+	EventBatches
 )
 
 // Few is the most recipients that small work has.

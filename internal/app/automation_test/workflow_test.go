@@ -232,11 +232,14 @@ type interruptedNotifications struct {
 	before *atomic.Pointer[func(*notify.Notification)]
 }
 
-func (s interruptedNotifications) Ensure(ctx context.Context, n *notify.Notification) (*notify.Notification, error) {
+func (s interruptedNotifications) EnsureAll(
+	ctx context.Context,
+	all []*notify.Notification,
+) ([]*notify.Notification, error) {
 	if interrupt := s.before.Swap(nil); interrupt != nil {
-		(*interrupt)(n)
+		(*interrupt)(all[0])
 	}
-	return s.Store.Ensure(ctx, n)
+	return s.Store.EnsureAll(ctx, all)
 }
 
 func TestARunThatIsCancelledDuringAHandOverSendsNothing(t *testing.T) {

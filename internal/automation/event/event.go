@@ -92,13 +92,15 @@ type Record struct {
 	Payload input.Object `json:"-"`
 	// Version is the store's mark of the state that was read.
 	Version int `json:"-"`
+	// size is the bytes that it came with. It is not stored.
+	size int
 }
 
 func (r *Record) stamp() string { return entity.StampOf(r.OccurredAt, cmp.Or(r.ID, r.Key)) }
 
 // Store keeps events under their keys. No batch is atomic.
 type Store interface {
-	// Ensure inserts the records that are absent, and changes no other.
+	// Ensure inserts the records that are absent, and changes no other. Those inserted get their Version.
 	Ensure(ctx context.Context, records []*Record) error
 	// Get leaves out the keys that are absent.
 	Get(ctx context.Context, keys []string) (map[string]*Record, error)

@@ -28,22 +28,10 @@ func checkNotAhead(occurredAt time.Time) error {
 }
 
 // Thawing is an entity.Store that frees, as it meets them, the snapshots which an event dated ahead has frozen.
-// Such events are refused, so only a database that once took them has any.
+// Such events are refused, so only a database that once took them has any. A writer must read a snapshot first.
 type Thawing struct {
 	entity.Store
 	Events Store
-}
-
-// PutSnapshots implements entity.Store.
-func (t Thawing) PutSnapshots(ctx context.Context, all []*entity.Snapshot) error {
-	keys := make([]entity.Key, len(all))
-	for i, snapshot := range all {
-		keys[i] = snapshot.Key
-	}
-	if _, err := t.Snapshots(ctx, keys); err != nil {
-		return err
-	}
-	return t.Store.PutSnapshots(ctx, all)
 }
 
 // Snapshots implements entity.Store.

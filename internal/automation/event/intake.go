@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"slices"
 	"strings"
 	"time"
 
@@ -14,7 +15,6 @@ import (
 	"github.com/tidings/tidings/internal/lib/problem"
 	"github.com/tidings/tidings/internal/notify"
 	"github.com/tidings/tidings/internal/upkeep/tracing"
-	"github.com/tidings/tidings/internal/work"
 )
 
 // maxInline is the largest message that keeps its payload. With base64, that is what a storage queue carries.
@@ -79,25 +79,35 @@ func (s *Service) store(
 			carried = append(carried, blobs[i]...)
 		}
 	}
-	// A replay needs no row: the first call's came before its record.
-	_, err = receiptsOf(records, stored, fieldOf)
-	if err == nil && len(fresh) > 0 {
-		err = s.announce(ctx, fresh)
+	receipts, err := receiptsOf(records, stored, fieldOf)
+	if err != nil || len(fresh) == 0 {
+		return receipts, err // a replay needs no row: the first call's came before its record
 	}
-	if err == nil && len(fresh) > 0 {
-		if _, err = s.Blobs.Ensure(ctx, carried); err == nil {
-			err = s.Ready.AddAround(ctx, rowsOf(fresh), func(ctx context.Context) (err error) {
-				if err = s.Events.Ensure(ctx, fresh); err == nil {
-					stored, err = s.Events.Get(ctx, keys) // a rival call may have been first
-				}
-				return err
-			})
-		}
+	if err := s.keep(ctx, fresh, carried); err != nil {
+		return nil, err
 	}
+	wasOutrun := func(r *Record) bool { return r.Version == 0 }
+	if !slices.ContainsFunc(fresh, wasOutrun) {
+		return receipts, nil
+	}
+	stored, err = s.Events.Get(ctx, keys) // what the rival call stored stands
 	if err != nil {
 		return nil, err
 	}
 	return receiptsOf(records, stored, fieldOf)
+}
+
+// keep stores new events, with their blobs and rows.
+func (s *Service) keep(ctx context.Context, records []*Record, blobs []blob.Blob) error {
+	if err := s.announce(ctx, records); err != nil {
+		return err
+	}
+	if _, err := s.Blobs.Ensure(ctx, blobs); err != nil {
+		return err
+	}
+	return s.Ready.AddAround(ctx, sharedRows(records), func(ctx context.Context) error {
+		return s.Events.Ensure(ctx, records)
+	})
 }
 
 func receiptsOf(records []*Record, stored map[string]*Record, fieldOf func(int) string) ([]Receipt, error) {
@@ -114,14 +124,6 @@ func receiptsOf(records []*Record, stored map[string]*Record, fieldOf func(int) 
 		receipts[i] = Receipt{r.Key, r.ID, stored[r.Key].Status}
 	}
 	return receipts, nil
-}
-
-func rowsOf(records []*Record) []work.Item {
-	rows := make([]work.Item, len(records))
-	for i, r := range records {
-		rows[i] = work.Item{Flow: work.Flow{Unit: r.BusinessUnit, Lane: work.Events}, Stage: work.Event, Subject: r.Key}
-	}
-	return rows
 }
 
 // recordOf checks an event, and returns with it what does not fit in its record.
@@ -158,6 +160,10 @@ func (s *Service) recordOf(
 		Hash:        ids.Digest(message),
 		Payload:     e.Payload,
 		TraceParent: tracing.ParentOf(ctx),
+		size:        len(message),
+	}
+	for _, content := range files {
+		r.size += len(content)
 	}
 	r.OccurredAt = cmp.Or(r.OccurredAt, r.ReceivedAt)
 	if len(message) > maxInline && e.Payload != nil {

@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/tidings/tidings/internal/automation/condition"
-	"github.com/tidings/tidings/internal/automation/entity"
 	"github.com/tidings/tidings/internal/catalog"
 	"github.com/tidings/tidings/internal/lib/ids"
 	"github.com/tidings/tidings/internal/lib/input"
@@ -83,28 +82,8 @@ func (r *Record) mapTo(t *catalog.Current, snapshot input.Object) (Mapping, *not
 	return Mapping{Type: t.Key}, request
 }
 
-// statesOf returns the latest state of each entity that a type listens to.
-func (s *Service) statesOf(ctx context.Context, jobs []*job) (map[entity.Key]input.Object, error) {
-	var keys []entity.Key
-	for _, j := range jobs {
-		if len(j.types) > 0 {
-			keys = append(keys, j.Entity())
-		}
-	}
-	snapshots, err := s.Entities.Snapshots(ctx, keys)
-	states := map[entity.Key]input.Object{}
-	for k, snapshot := range snapshots {
-		states[k] = snapshot.Payload
-	}
-	return states, err
-}
-
 // notify lets every type that can make its notification do so, whatever another's fault.
 func (s *Service) notify(ctx context.Context, jobs []*job) (map[string]error, error) {
-	states, err := s.statesOf(ctx, jobs)
-	if err != nil {
-		return nil, err
-	}
 	var derived []*notify.Derived
 	var outcomes []*Mapping
 	for _, j := range jobs {
@@ -128,7 +107,7 @@ func (s *Service) notify(ctx context.Context, jobs []*job) (map[string]error, er
 				Cause: plan.Source{Type: notify.CauseEvent, ID: j.Key},
 				Files: files,
 			}
-			j.Mappings[i], d.Request = j.mapTo(t, states[j.Entity()])
+			j.Mappings[i], d.Request = j.mapTo(t, j.state)
 			derived = append(derived, d)
 			outcomes = append(outcomes, &j.Mappings[i])
 		}

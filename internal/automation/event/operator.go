@@ -106,7 +106,7 @@ func (s *Service) replay(ctx context.Context, records []*Record) error {
 	for _, r := range records {
 		r.Status, r.Parked, r.Failures = Pending, nil, 0
 	}
-	return s.Ready.AddAround(ctx, rowsOf(records), func(ctx context.Context) error {
+	return s.Ready.AddAround(ctx, ownRows(records), func(ctx context.Context) error {
 		_, err := s.Events.Advance(ctx, records) // one that is not written has been replayed by someone else
 		return err
 	})
@@ -141,19 +141,22 @@ func (s *Service) DryRun(ctx context.Context, who access.Principal, e *Event) (D
 	if err != nil {
 		return result, err
 	}
-	states, err := s.statesOf(ctx, []*job{{Record: r, types: derived}})
+	snapshots, err := s.Entities.Snapshots(ctx, []entity.Key{r.Entity()})
 	if err != nil {
 		return result, err
 	}
 	r.Payload = e.Payload
-	if r.isDelete() {
-		clear(states)
-	} else if r.Payload != nil {
-		states[r.Entity()] = r.Payload
+	var state input.Object
+	switch stored := snapshots[r.Entity()]; {
+	case r.isDelete():
+	case r.Payload != nil:
+		state = r.Payload
+	case stored != nil:
+		state = stored.Payload
 	}
 	for _, t := range derived {
 		if t.Event != nil && strings.EqualFold(t.Event.EntityType, r.EntityType) {
-			one, err := s.rehearse(ctx, r, t, states[r.Entity()])
+			one, err := s.rehearse(ctx, r, t, state)
 			result.Mappings = append(result.Mappings, one)
 			if err != nil {
 				return result, err

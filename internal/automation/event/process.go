@@ -11,6 +11,7 @@ import (
 	"github.com/tidings/tidings/internal/automation/entity"
 	"github.com/tidings/tidings/internal/catalog"
 	"github.com/tidings/tidings/internal/lib/ids"
+	"github.com/tidings/tidings/internal/lib/input"
 	"github.com/tidings/tidings/internal/lib/panics"
 	"github.com/tidings/tidings/internal/lib/problem"
 	"github.com/tidings/tidings/internal/work"
@@ -25,6 +26,8 @@ type job struct {
 	files map[string][]byte
 	// types are those that listen to it.
 	types []*catalog.Current
+	// state is its entity's latest, which may be that of a newer event.
+	state input.Object
 }
 
 // isSensitive says that the payload must be kept nowhere.
@@ -55,15 +58,22 @@ func (r *Record) park(p processor, cause error) {
 
 // Process is the work.Handler of events. One whose row is left unreported has a post-processor to try again.
 func (s *Service) Process(ctx context.Context, items []work.Item, report func(work.Item, work.Outcome)) error {
-	started, keys := time.Now(), make([]string, len(items))
-	for i, item := range items {
-		keys[i] = item.Subject
+	started := time.Now()
+	items, err := s.splitFailed(ctx, items, report)
+	if err != nil {
+		return err
+	}
+	var keys []string
+	for _, item := range items {
+		keys = append(keys, keysOf(item)...)
 	}
 	stored, err := s.Events.Get(ctx, keys)
 	if err != nil {
 		return err
 	}
 	pending := slices.DeleteFunc(slices.Collect(maps.Values(stored)), func(r *Record) bool { return r.Status != Pending })
+	// In the order of their arrival, the rows that are written lie side by side.
+	slices.SortFunc(pending, func(a, b *Record) int { return a.ReceivedAt.Compare(b.ReceivedAt) })
 	jobs, err := s.load(ctx, pending)
 	if err == nil {
 		err = s.replaceSnapshots(ctx, jobs)
@@ -84,7 +94,7 @@ func (s *Service) Process(ctx context.Context, items []work.Item, report func(wo
 		return err
 	}
 	for _, item := range items {
-		if !unsettled[item.Subject] {
+		if !slices.ContainsFunc(keysOf(item), func(key string) bool { return unsettled[key] }) {
 			report(item, work.Outcome{})
 		}
 	}
@@ -157,21 +167,47 @@ func (r *Record) blobNames() (names []string) {
 	return slices.Compact(slices.Sorted(slices.Values(names)))
 }
 
+// replaceSnapshots also gives each job its entity's latest state.
 func (s *Service) replaceSnapshots(ctx context.Context, jobs []*job) error {
-	var snapshots []*entity.Snapshot
-	for _, j := range jobs {
-		snapshot := &entity.Snapshot{Key: j.Entity(), Site: j.Site, OccurredAt: j.OccurredAt, Stamp: j.stamp()}
-		if !j.isDelete() && !j.isSensitive() {
-			snapshot.Payload = j.Payload
-		}
-		if j.isDelete() || snapshot.Payload != nil {
-			snapshots = append(snapshots, snapshot)
-		}
+	keys := make([]entity.Key, len(jobs))
+	for i, j := range jobs {
+		keys[i] = j.Entity()
 	}
-	if err := s.Entities.PutSnapshots(ctx, snapshots); err != nil {
+	latest, err := s.Entities.Snapshots(ctx, keys)
+	if err != nil {
 		return err
 	}
+	var newer []*entity.Snapshot
+	for _, j := range jobs {
+		own, known := j.snapshot(), latest[j.Entity()]
+		if own != nil && (known == nil || own.Stamp > known.Stamp) {
+			latest[own.Key] = own
+			newer = append(newer, own)
+		}
+	}
+	isReplaced := func(own *entity.Snapshot) bool { return latest[own.Key] != own }
+	if err := s.Entities.PutSnapshots(ctx, slices.DeleteFunc(newer, isReplaced)); err != nil {
+		return err
+	}
+	for _, j := range jobs {
+		if snapshot := latest[j.Entity()]; snapshot != nil {
+			j.state = snapshot.Payload
+		}
+	}
 	return s.endFollows(ctx, jobs)
+}
+
+// snapshot is nil for an event that leaves its entity's as it is.
+func (j *job) snapshot() *entity.Snapshot {
+	snapshot := &entity.Snapshot{Key: j.Entity(), Site: j.Site, OccurredAt: j.OccurredAt, Stamp: j.stamp()}
+	if j.isDelete() {
+		return snapshot
+	}
+	if j.Payload == nil || j.isSensitive() {
+		return nil
+	}
+	snapshot.Payload = j.Payload
+	return snapshot
 }
 
 // runProcessors runs them side by side, so that none waits for another, and notes on each event how each ended.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/tidings/tidings/internal/automation/entity"
 	"github.com/tidings/tidings/internal/gate"
+	"github.com/tidings/tidings/internal/lib/gather"
 	"github.com/tidings/tidings/internal/lib/input"
 	"github.com/tidings/tidings/internal/message"
 	"github.com/tidings/tidings/internal/notify"
@@ -55,6 +56,7 @@ func (s *Service) Check(ctx context.Context, candidates []*gate.Candidate) error
 	if err != nil {
 		return err
 	}
+	looks := &gather.Batches[*look]{}
 	for i, e := range errands {
 		if e.reminder == nil {
 			continue
@@ -65,22 +67,46 @@ func (s *Service) Check(ctx context.Context, candidates []*gate.Candidate) error
 			return err
 		}
 		// An event raises no revision, as that would empty every cache.
-		c.LookAgain(func(ctx context.Context) (gate.Verdict, error) { return s.lookAgain(ctx, e, in) })
+		c.LookAgain(func(ctx context.Context) (gate.Verdict, error) { return s.lookAgain(ctx, looks, e, in) })
 	}
 	return nil
 }
 
-// lookAgain costs one read, unless the entity has changed.
-func (s *Service) lookAgain(ctx context.Context, e *errand, in *intent) (gate.Verdict, error) {
+// look is a last read of an entity's snapshot, which it may share with those of other senders.
+type look struct {
+	entity entity.Key
+	found  map[entity.Key]*entity.Snapshot
+}
+
+func (s *Service) readTogether(ctx context.Context, looks []*look) error {
+	keys := make([]entity.Key, len(looks))
+	for i, l := range looks {
+		keys[i] = l.entity
+	}
+	found, err := s.Entities.Snapshots(ctx, keys)
+	for _, l := range looks {
+		l.found = found
+	}
+	return err
+}
+
+// lookAgain costs a share of one read, unless the entity has changed.
+func (s *Service) lookAgain(
+	ctx context.Context,
+	looks *gather.Batches[*look],
+	e *errand,
+	in *intent,
+) (gate.Verdict, error) {
 	k := e.reminder.Key
-	snapshots, err := s.Entities.Snapshots(ctx, []entity.Key{k})
+	own := &look{entity: k}
+	err := looks.Do(own, func(all []*look, _ func()) error { return s.readTogether(ctx, all) })
 	if err != nil {
 		return gate.Verdict{}, err
 	}
-	if now := snapshots[k]; now != nil && in.snapshot != nil && now.Stamp == in.snapshot.Stamp && now.Payload != nil {
+	if now := own.found[k]; now != nil && in.snapshot != nil && now.Stamp == in.snapshot.Stamp && now.Payload != nil {
 		return in.verdictOn(e), nil
 	}
-	intents, err := s.intentsFrom(ctx, []entity.Key{k}, snapshots)
+	intents, err := s.intentsFrom(ctx, []entity.Key{k}, own.found)
 	if err != nil {
 		return gate.Verdict{}, err
 	}

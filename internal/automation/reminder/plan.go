@@ -72,6 +72,10 @@ func (s *Service) plan(ctx context.Context, keys []entity.Key) (map[entity.Key]e
 			return nil, err
 		}
 		changed, rows := reconcile(intents, stored, time.Now())
+		// They are stored in the order in which their rows will be leased, so that a batch finds them side by side.
+		slices.SortFunc(changed, func(a, b *Reminder) int {
+			return cmp.Or(a.changedAt().Compare(b.changedAt()), cmp.Compare(a.ID, b.ID))
+		})
 		if _, err := s.Reminders.Write(ctx, changed); err != nil {
 			return nil, err
 		}

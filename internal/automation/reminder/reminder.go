@@ -100,6 +100,14 @@ func (r *Reminder) become(status Status, reason, detail string) {
 	r.Log = append(r.Log[max(0, len(r.Log)+1-stepsKept):], Step{clock.Now(), status, reason})
 }
 
+// changedAt is when it last changed. Those that are stored together are near in this time.
+func (r *Reminder) changedAt() time.Time {
+	if len(r.Log) == 0 {
+		return time.Time{}
+	}
+	return r.Log[len(r.Log)-1].At
+}
+
 func (r *Reminder) firstNotification() string { return ids.Derive("reminder", r.ID) }
 
 // IsOpen reports whether the reminder needs a row in the ready list.
@@ -117,7 +125,7 @@ func (r *Reminder) row() work.Item {
 			Unit: r.BusinessUnit,
 			Lane: work.Reminders,
 		},
-		Key:       r.ID + "." + strconv.Itoa(r.Version),
+		Key:       work.KeyInOrder(r.changedAt(), r.ID+"."+strconv.Itoa(r.Version)),
 		Stage:     work.Remind,
 		Subject:   r.ID,
 		NotBefore: r.DueAt,
@@ -135,6 +143,7 @@ type Filter struct {
 // Store keeps reminders. No batch is atomic.
 type Store interface {
 	// Write inserts each that has no Version, or replaces it if its Version is still the stored one. Those written get their new Version.
+	// One that becomes Dispatching must have been open, with the same DueAt.
 	Write(ctx context.Context, all []*Reminder) (written []bool, err error)
 	// Get leaves out the ids that are absent.
 	Get(ctx context.Context, ids []string) (map[string]*Reminder, error)

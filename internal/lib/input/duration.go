@@ -33,7 +33,7 @@ func (d Duration) MarshalText() ([]byte, error) {
 	if time.Duration(d)%day == 0 {
 		return []byte(strconv.FormatInt(int64(time.Duration(d)/day), 10) + "d"), nil
 	}
-	return []byte(strings.NewReplacer("h0m0s", "h", "m0s", "m").Replace(time.Duration(d).String())), nil
+	return []byte(withoutZeros.Replace(time.Duration(d).String())), nil
 }
 
 // String gives the written form.
@@ -49,3 +49,5 @@ func (d Duration) CheckWithin(field string, shortest, longest time.Duration) err
 	}
 	return nil
 }
+
+var withoutZeros = strings.NewReplacer("h0m0s", "h", "m0s", "m")

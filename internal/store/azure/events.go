@@ -43,8 +43,16 @@ func eventOf(r *record[storedEvent]) *event.Record {
 
 func (s eventStore) Ensure(ctx context.Context, records []*event.Record) error {
 	stored := mapped(records, func(r *event.Record) *storedEvent { return &storedEvent{*r, r.Hash, r.Payload} })
-	_, err := s.ensure(ctx, stored, func(e *storedEvent) address { return eventAt(e.Key) })
-	return err
+	earlier, err := s.ensure(ctx, stored, func(e *storedEvent) address { return eventAt(e.Key) })
+	if err != nil {
+		return err
+	}
+	for i, r := range records {
+		if earlier[i] == nil {
+			r.Version = 1
+		}
+	}
+	return nil
 }
 
 func (s eventStore) Get(ctx context.Context, keys []string) (map[string]*event.Record, error) {

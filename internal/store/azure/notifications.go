@@ -2,6 +2,7 @@ package azure
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/tidings/tidings/internal/lib/page"
@@ -46,6 +47,20 @@ func (s notificationStore) Ensure(ctx context.Context, n *notify.Notification) (
 		return earlier[0].value, err
 	}
 	return n, err
+}
+
+func (s notificationStore) EnsureAll(ctx context.Context, all []*notify.Notification) ([]*notify.Notification, error) {
+	earlier, err := s.ensure(ctx, all, func(n *notify.Notification) address { return notificationAt(n.ID) })
+	if err != nil {
+		return nil, err
+	}
+	standing := slices.Clone(all)
+	for i, r := range earlier {
+		if r != nil {
+			standing[i] = r.value
+		}
+	}
+	return standing, nil
 }
 
 func (s notificationStore) Get(ctx context.Context, ids []string) (map[string]*notify.Notification, error) {

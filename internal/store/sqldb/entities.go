@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"database/sql"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -34,23 +35,39 @@ func entityKeys(keys []entity.Key) []string {
 	return slices.Compact(texts)
 }
 
-// These are no rowQuery: one commit may hold two writes to a row, which one statement cannot make.
+// replacing makes an INSERT whose conflicts are updates. One commit may hold two for a row, which one statement cannot
+// make, so of those that share the parameters in identity, only the first by precedence is made. The order also keeps
+// processes from deadlocking.
+func replacing(insert rowInsert, identity, precedence string) *rowQuery {
+	query := insert.query()
+	forEach := query.forEach
+	query.forEach = func(source string) string {
+		const winners = `(SELECT DISTINCT ON (%[1]s) * FROM %[2]s ORDER BY %[1]s, %[3]s) AS given`
+		return forEach(fmt.Sprintf(winners, identity, source, precedence))
+	}
+	return query
+}
+
+var (
+	putSnapshot = replacing(rowInsert{
+		table:   "entities",
+		columns: `entity, stamp, occurred_at, site, payload`,
+		onConflict: `(entity) DO UPDATE SET stamp = excluded.stamp, occurred_at = excluded.occurred_at,
+			site = excluded.site, payload = excluded.payload WHERE excluded.stamp > entities.stamp`,
+		key: "entity",
+	}, `p1 COLLATE "C"`, `p2 COLLATE "C" DESC, place`)
+	putEntry = replacing(rowInsert{
+		table:   "history",
+		columns: `entity, stamp, has_state, body, payload`,
+		onConflict: `(entity, stamp) DO UPDATE SET
+			has_state = excluded.has_state, body = excluded.body, payload = excluded.payload`,
+		key: "entity",
+	}, `p1 COLLATE "C", p2 COLLATE "C"`, `place DESC`)
+)
+
 func (s entityStore) PutSnapshots(ctx context.Context, all []*entity.Snapshot) error {
-	all = slices.SortedFunc(
-		slices.Values(all),
-		func(a, b *entity.Snapshot) int { return cmp.Compare(a.String(), b.String()) },
-	) // or processes would deadlock
 	return execFor(ctx, s.db, all, func(e *entity.Snapshot) *statement {
-		return s.db.statement(
-			`INSERT INTO entities (entity, stamp, occurred_at, site, payload)
-				VALUES (?, ?, ?, ?, ?) ON CONFLICT (entity) DO UPDATE SET stamp = excluded.stamp,
-			occurred_at = excluded.occurred_at, site = excluded.site, payload = excluded.payload WHERE excluded.stamp > entities.stamp`,
-			e.String(),
-			e.Stamp,
-			e.OccurredAt.UnixMicro(),
-			e.Site,
-			objectText(e.Payload),
-		)
+		return s.db.row(putSnapshot, e.String(), e.Stamp, e.OccurredAt.UnixMicro(), e.Site, objectText(e.Payload))
 	})
 }
 
@@ -75,10 +92,8 @@ func (s entityStore) Keys(ctx context.Context, after entity.Key, limit int) ([]e
 
 func (s entityStore) PutEntries(ctx context.Context, all []*entity.Entry) error {
 	return execFor(ctx, s.db, all, func(e *entity.Entry) *statement {
-		return s.db.statement(`INSERT INTO history (entity, stamp, has_state, body, payload)
-			VALUES (?, ?, ?, ?, ?) ON CONFLICT (entity, stamp) DO UPDATE SET
-			has_state = excluded.has_state, body = excluded.body, payload = excluded.payload`,
-			e.Entity.String(), e.Stamp, e.Deleted || e.Payload != nil, jsonText(e), objectText(e.Payload))
+		hasState := e.Deleted || e.Payload != nil
+		return s.db.row(putEntry, e.Entity.String(), e.Stamp, hasState, jsonText(e), objectText(e.Payload))
 	})
 }
 

@@ -36,8 +36,9 @@ func scanEvent(rows *sql.Rows) (*event.Record, error) {
 }
 
 func (s eventStore) Ensure(ctx context.Context, records []*event.Record) error {
-	return execFor(ctx, s.db, records, func(r *event.Record) *statement {
-		return s.db.row(
+	statements := make([]*statement, len(records))
+	for i, r := range records {
+		statements[i] = s.db.row(
 			insertEvent,
 			r.Key,
 			r.BusinessUnit,
@@ -46,7 +47,14 @@ func (s eventStore) Ensure(ctx context.Context, records []*event.Record) error {
 			jsonText(r),
 			objectText(r.Payload),
 		)
-	})
+	}
+	inserted, err := s.db.execEach(ctx, statements)
+	for i := range inserted {
+		if inserted[i] {
+			records[i].Version = 1
+		}
+	}
+	return err
 }
 
 func (s eventStore) Get(ctx context.Context, keys []string) (map[string]*event.Record, error) {

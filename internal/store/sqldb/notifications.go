@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/tidings/tidings/internal/directory"
@@ -97,18 +98,42 @@ func notificationValues(n *notify.Notification) []any {
 }
 
 func (s notificationStore) Ensure(ctx context.Context, n *notify.Notification) (*notify.Notification, error) {
-	insert := s.db.row(insertNotification, notificationValues(n)...)
-	if err := s.db.exec(ctx, insert); err != nil || insert.affected > 0 {
-		return n, err
-	}
-	stored, err := s.Get(ctx, []string{n.ID})
+	standing, err := s.EnsureAll(ctx, []*notify.Notification{n})
 	if err != nil {
 		return nil, err
 	}
-	if stored[n.ID] == nil {
-		return nil, fmt.Errorf("notification %s was deleted while it was being ensured", n.ID)
+	return standing[0], nil
+}
+
+func (s notificationStore) EnsureAll(ctx context.Context, all []*notify.Notification) ([]*notify.Notification, error) {
+	statements := make([]*statement, len(all))
+	for i, n := range all {
+		statements[i] = s.db.row(insertNotification, notificationValues(n)...)
 	}
-	return stored[n.ID], nil
+	inserted, err := s.db.execEach(ctx, statements)
+	if err != nil {
+		return nil, err
+	}
+	var taken []string
+	for i, n := range all {
+		if !inserted[i] {
+			taken = append(taken, n.ID)
+		}
+	}
+	earlier, err := s.Get(ctx, taken)
+	if err != nil {
+		return nil, err
+	}
+	standing := slices.Clone(all)
+	for i, n := range all {
+		if !inserted[i] {
+			standing[i] = earlier[n.ID]
+		}
+		if standing[i] == nil {
+			return nil, fmt.Errorf("notification %s was deleted while it was being ensured", n.ID)
+		}
+	}
+	return standing, nil
 }
 
 func (s notificationStore) Get(ctx context.Context, ids []string) (map[string]*notify.Notification, error) {

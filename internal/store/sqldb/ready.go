@@ -32,6 +32,11 @@ var (
 		set:   `lease = ?, not_before = ?, waits_for = NULL`,
 		where: `key = ? AND lease = ? AND not_before = ?`,
 	}.query()
+	postponeItem = rowUpdate{
+		table: "ready",
+		set:   `stage = ?, subject = ?, not_before = ?, lease = '', repeats = ?, waits_for = ?`,
+		where: `key = ? AND lease = ?`,
+	}.query()
 	deleteItem = rowDelete{table: "ready", where: `key = ? AND lease = ?`}.query()
 )
 
@@ -166,11 +171,9 @@ func (s readyStore) Finish(ctx context.Context, done, postponed []work.Item) err
 		statements = append(statements, s.db.row(deleteItem, item.Key, item.Lease))
 	}
 	for _, item := range postponed {
-		statements = append(statements, s.db.statement(
-			`UPDATE ready SET stage = ?, subject = ?, not_before = ?, lease = '', repeats = ?, waits_for = ? WHERE key = ? AND lease = ?`,
-			string(
-				item.Stage,
-			),
+		statements = append(statements, s.db.row(
+			postponeItem,
+			string(item.Stage),
 			item.Subject,
 			millis(item.NotBefore),
 			item.Repeats,

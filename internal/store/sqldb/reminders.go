@@ -3,6 +3,8 @@ package sqldb
 import (
 	"context"
 	"database/sql"
+	"math"
+	"slices"
 
 	"github.com/tidings/tidings/internal/automation/entity"
 	"github.com/tidings/tidings/internal/automation/reminder"
@@ -17,14 +19,20 @@ func (db *DB) Reminders() reminder.Store { return reminderStore{db} }
 var (
 	insertReminder = rowInsert{
 		table:      "reminders",
-		columns:    `id, version, entity, business_unit, due_at, status, is_open, body`,
-		values:     `?, 1, ?, ?, ?, ?, ?, ?`,
+		columns:    `id, version, entity, business_unit, due_at, status, is_open, is_failed, body`,
+		values:     `?, 1, ?, ?, ?, ?, ?, ?, ?`,
 		onConflict: `DO NOTHING`,
 		key:        "id",
 	}.query()
+	// claimReminder names no indexed column, so SQLite leaves the indexes alone.
+	claimReminder = rowUpdate{
+		table: "reminders",
+		set:   `version = version + 1, (status, body) = (?, ?)`,
+		where: `id = ? AND version = ?`,
+	}.query()
 	replaceReminder = rowUpdate{
 		table: "reminders",
-		set:   `version = version + 1, (due_at, status, is_open, body) = (?, ?, ?, ?)`,
+		set:   `version = version + 1, (due_at, status, is_open, is_failed, body) = (?, ?, ?, ?, ?)`,
 		where: `id = ? AND version = ?`,
 	}.query()
 )
@@ -46,14 +54,18 @@ func (s reminderStore) Write(ctx context.Context, all []*reminder.Reminder) ([]b
 				millis(r.DueAt),
 				string(r.Status),
 				r.IsOpen(),
+				r.Status == reminder.Failed,
 				jsonText(r),
 			)
+		} else if r.Status == reminder.Dispatching {
+			statements[i] = s.db.row(claimReminder, string(r.Status), jsonText(r), r.ID, r.Version)
 		} else {
 			statements[i] = s.db.row(
 				replaceReminder,
 				millis(r.DueAt),
 				string(r.Status),
 				r.IsOpen(),
+				r.Status == reminder.Failed,
 				jsonText(r),
 				r.ID,
 				r.Version,
@@ -103,17 +115,45 @@ func (s reminderStore) List(
 	case f.Status == reminder.Planned || f.Status == reminder.Dispatching:
 		conditions = append(conditions, `is_open`)
 	case f.Status == reminder.Failed:
-		conditions = append(conditions, `status = 'failed'`) // its index needs the constant
+		conditions = append(conditions, `is_failed`)
 	}
-	return selectByTime(
-		ctx,
-		s.db,
-		p,
-		scanReminder,
-		func(r *reminder.Reminder) string { return timedPosition(r.DueAt, r.ID) },
-		`SELECT version, body FROM reminders`,
-		"due_at",
-		conditions,
-		args,
-	)
+	if s.db.IsShared() {
+		return selectByTime(ctx, s.db, p, scanReminder, positionOfReminder, selectReminders, "due_at", conditions, args)
+	}
+	return s.listByRow(ctx, p, conditions, args)
+}
+
+const selectReminders = `SELECT version, body FROM reminders`
+
+func positionOfReminder(r *reminder.Reminder) string { return timedPosition(r.DueAt, r.ID) }
+
+// listByRow is for SQLite, whose indexes have those of one instant in the order of their rows. It takes the rest of the
+// cursor's instant by itself, as SQLite would go through all of that to find a pair of time and row.
+func (s reminderStore) listByRow(
+	ctx context.Context,
+	p page.Request,
+	conditions []string,
+	args []any,
+) (page.Of[*reminder.Reminder], error) {
+	at, id, err := timeAndID(p)
+	if err != nil {
+		return page.Of[*reminder.Reminder]{}, err
+	}
+	first := func(further string, furtherArgs ...any) ([]*reminder.Reminder, error) {
+		query := selectReminders + where(append(conditions, further)) + ` ORDER BY due_at, rowid LIMIT ?`
+		return selectAll(ctx, s.db, scanReminder, query, slices.Concat(args, furtherArgs, []any{p.Size() + 1})...)
+	}
+	var found []*reminder.Reminder
+	if id == "" {
+		at = math.MinInt64
+	} else {
+		// A reminder is never deleted, so the cursor's row is still there.
+		found, err = first(`due_at = ? AND rowid > (SELECT rowid FROM reminders WHERE id = ?)`, at, id)
+	}
+	if err == nil && len(found) <= p.Size() {
+		var later []*reminder.Reminder
+		later, err = first(`due_at > ?`, at)
+		found = append(found, later...)
+	}
+	return page.Cut(found, p, positionOfReminder), err
 }

@@ -32,6 +32,25 @@ func Reminders(t *testing.T, open func(*testing.T) reminder.Store) {
 			equal(t, "stored", []any{stored.Version, stored.DueAt}, []any{version + 1, at(winner)})
 		}
 	})
+	run("pages lose none of those that are due at one instant, through a claim and a failure",
+		func(t *testing.T, s reminder.Store) {
+			ids := []string{"e", "c", "a", "d", "b"}
+			all := []*reminder.Reminder{one("last", "north", 2, reminder.Planned)}
+			for _, id := range ids {
+				all = append(all, one(id, "north", 1, reminder.Planned))
+			}
+			for _, status := range []reminder.Status{reminder.Planned, reminder.Dispatching, reminder.Failed} {
+				for _, r := range all {
+					r.Status = status
+				}
+				must(s.Write(t.Context(), all))(t)
+				listed := each(allPages(t, func(p page.Request) (page.Of[*reminder.Reminder], error) {
+					return s.List(t.Context(), reminder.Filter{Status: status}, p)
+				}), idOf)
+				sameSet(t, string(status), listed, append(ids, "last")...)
+				equal(t, "the last", listed[len(listed)-1], "last")
+			}
+		})
 	run("lists go by the time due", func(t *testing.T, s reminder.Store) {
 		all := []*reminder.Reminder{
 			one("a", "north", 3, reminder.Planned),

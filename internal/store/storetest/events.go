@@ -28,9 +28,11 @@ func Events(t *testing.T, open func(*testing.T) event.Store) {
 	run(
 		"the first record stands, one racer advances it, and processing drops its payload",
 		func(t *testing.T, s event.Store) {
-			check(t, s.Ensure(t.Context(), []*event.Record{record("a", "north", 1)}))
-			check(t, s.Ensure(t.Context(), []*event.Record{record("a", "south", 2)}))
+			first, second := record("a", "north", 1), record("a", "south", 2)
+			check(t, s.Ensure(t.Context(), []*event.Record{first}))
+			check(t, s.Ensure(t.Context(), []*event.Record{second}))
 			stored := get(t, s, "a")
+			equal(t, "versions", []int{first.Version, second.Version}, []int{stored.Version, 0})
 			equal(t, "stored", []any{stored.Hash, stored.Payload["name"]}, []any{"north", "Hà"})
 			winner := onlyWinner(t, race(t, func(racer int) (bool, error) {
 				mine := *stored
@@ -117,6 +119,12 @@ func Entities(t *testing.T, open func(*testing.T) entity.Store) {
 		check(t, s.ReplaceSnapshot(t.Context(), stamped("3"), "9"))
 		stored := must(s.Snapshots(t.Context(), []entity.Key{k}))(t)[k]
 		equal(t, "stored", []any{stored.Stamp, stored.Payload["by"]}, []any{"2", "2"})
+	})
+	run("of two entries under one stamp in a batch, the later stands", func(t *testing.T, s entity.Store) {
+		entry := func(stamp, id string) *entity.Entry { return &entity.Entry{Entity: k, Stamp: stamp, ID: id} }
+		check(t, s.PutEntries(t.Context(), []*entity.Entry{entry("1", "a"), entry("2", "b"), entry("1", "c")}))
+		listed := must(s.Entries(t.Context(), k, page.Request{}))(t).Items
+		sameList(t, "entries", each(listed, func(e *entity.Entry) string { return e.ID }), "b", "c")
 	})
 	run("the latest stamp wins, in a batch and in a race", func(t *testing.T, s entity.Store) {
 		stamped := func(n int) *entity.Snapshot { return &entity.Snapshot{Key: k, Stamp: string(rune('A' + n))} }

@@ -113,6 +113,14 @@ func Notifications(t *testing.T, open func(*testing.T) notify.Store) {
 		equal(t, "ensured", must(s.Ensure(t.Context(), other))(t), original)
 		equal(t, "stored", stored(t, s, original.ID), original)
 	})
+	run("a batch returns the one that stands for each", func(t *testing.T, s notify.Store) {
+		original := must(s.Ensure(t.Context(), newNotification("north", 1)))(t)
+		rival, fresh, twin := newNotification("north", 1), newNotification("north", 2), newNotification("north", 2)
+		rival.InputHash, twin.InputHash = "other", "other"
+		standing := must(s.EnsureAll(t.Context(), []*notify.Notification{rival, fresh, twin}))(t)
+		equal(t, "ensured", standing, []*notify.Notification{original, fresh, fresh})
+		equal(t, "stored", stored(t, s, fresh.ID), fresh)
+	})
 	run("simultaneous ensures agree on one", func(t *testing.T, s notify.Store) {
 		for _, got := range race(t, func(i int) (*notify.Notification, error) {
 			n := newNotification("north", 1)

@@ -7,6 +7,7 @@ import (
 	"github.com/tidings/tidings/internal/automation/event"
 	"github.com/tidings/tidings/internal/automation/reminder"
 	"github.com/tidings/tidings/internal/automation/report"
+	"github.com/tidings/tidings/internal/notify"
 )
 
 type faultyEvents struct {
@@ -83,4 +84,12 @@ func (s faultyReports) WriteRun(ctx context.Context, r *report.Run) (bool, error
 
 func (s faultyReports) Run(ctx context.Context, id string) (*report.Run, error) {
 	return Through(s.in, "Reports.Run", func() (*report.Run, error) { return s.Store.Run(ctx, id) })
+}
+
+func (s faultyNotifications) EnsureAll(
+	ctx context.Context,
+	all []*notify.Notification,
+) ([]*notify.Notification, error) {
+	ensure := func() ([]*notify.Notification, error) { return s.Store.EnsureAll(ctx, all) }
+	return Through(s.in, "Notifications.Ensure", ensure)
 }
