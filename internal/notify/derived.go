@@ -76,10 +76,15 @@ func (p *Pipeline) ensureDerived(ctx context.Context, all []*Derived) (map[strin
 	var unsure []string
 	for i, d := range all {
 		if d.Request != nil {
-			var err error
-			drafts[i], err = p.draftDerived(ctx, d)
-			if err != nil {
+			n := d.draft()
+			err := p.admit(ctx, n, false)
+			switch _, isFault := errors.AsType[*problem.Error](err); {
+			case isFault:
+				d.Fault = err
+			case err != nil:
 				return nil, err
+			default:
+				drafts[i] = n
 			}
 		}
 		// The insert finds the others. A repeat must store no file, as the first may have been erased.
@@ -116,10 +121,9 @@ func (p *Pipeline) ensureDerived(ctx context.Context, all []*Derived) (map[strin
 	return stored, err
 }
 
-// draftDerived returns nil for one that the catalog refuses, and sets its Fault.
-func (p *Pipeline) draftDerived(ctx context.Context, d *Derived) (*Notification, error) {
+func (d *Derived) draft() *Notification {
 	r := d.Request
-	n := &Notification{
+	return &Notification{
 		ID:           d.ID,
 		InputHash:    d.Hash,
 		BusinessUnit: r.BusinessUnit,
@@ -131,12 +135,6 @@ func (p *Pipeline) draftDerived(ctx context.Context, d *Derived) (*Notification,
 		Request:      r,
 		Progress:     Progress{Phase: Accepted},
 	}
-	err := p.admit(ctx, n, false)
-	if _, isFault := errors.AsType[*problem.Error](err); isFault {
-		d.Fault = err
-		return nil, nil
-	}
-	return n, err
 }
 
 // rowKey is the key of a notification's row. Derived ids come in no order, and would each dirty a page of the ready

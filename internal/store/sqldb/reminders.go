@@ -45,7 +45,8 @@ func scanReminder(rows *sql.Rows) (*reminder.Reminder, error) {
 func (s reminderStore) Write(ctx context.Context, all []*reminder.Reminder) ([]bool, error) {
 	statements := make([]*statement, len(all))
 	for i, r := range all {
-		if r.Version == 0 {
+		switch {
+		case r.Version == 0:
 			statements[i] = s.db.row(
 				insertReminder,
 				r.ID,
@@ -57,9 +58,9 @@ func (s reminderStore) Write(ctx context.Context, all []*reminder.Reminder) ([]b
 				r.Status == reminder.Failed,
 				jsonText(r),
 			)
-		} else if r.Status == reminder.Dispatching {
+		case r.Status == reminder.Dispatching:
 			statements[i] = s.db.row(claimReminder, string(r.Status), jsonText(r), r.ID, r.Version)
-		} else {
+		default:
 			statements[i] = s.db.row(
 				replaceReminder,
 				millis(r.DueAt),
