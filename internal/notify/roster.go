@@ -9,7 +9,6 @@ import (
 	"github.com/tidings/tidings/internal/directory"
 	"github.com/tidings/tidings/internal/lib/problem"
 	"github.com/tidings/tidings/internal/plan"
-	"github.com/tidings/tidings/internal/work"
 )
 
 // Audience is all whom one notification or campaign is for.
@@ -112,9 +111,6 @@ func (r *Roster) Next(ctx context.Context) (targets []plan.Target, more bool, er
 			targets = make([]plan.Target, 0, min(r.atHand(), plan.ChunkSize))
 		}
 		t := r.take(*first)
-		if len(targets) == work.Few { // it is large, and a target is too large to be copied again and again
-			targets = slices.Grow(targets, plan.ChunkSize-work.Few)
-		}
 		if len(targets) < plan.ChunkSize && r.wants(t) {
 			targets = append(targets, t)
 			r.pass(t)
