@@ -15,7 +15,7 @@ import (
 const (
 	// headroom is how far the heap grows between two collections, unless half of what is in use is more.
 	// Left alone, the runtime would collect a small heap many times a second, and let a large one double.
-	headroom         = 20 << 20
+	headroom         = 16 << 20
 	leastGrowthShare = 50
 
 	memoryWatchPeriod = 2 * time.Second

@@ -57,16 +57,17 @@ func (l *Links) URL(o OptOut, at time.Time) string { return l.URLIn("", o, at) }
 func (l *Links) URLIn(message string, o OptOut, at time.Time) string {
 	key := l.keys.AsOf(at)
 	nonceKey := key.Value[keyBytes:]
-	keyed := append(make([]byte, 0, 256), nonceKey...)
+	keyed := append(make([]byte, 0, 384), nonceKey...)
 	for _, field := range [...]string{o.BusinessUnit, string(o.Recipient.Kind), o.Recipient.ID, o.Channel.Fold(o.Address), o.Category, string(o.Channel)} {
 		keyed = append(append(keyed, field...), 0) // no field has control characters
 	}
 	keyed = append(keyed, message...)
 	// Only equal contents share a nonce, and they give equal tokens.
 	sum := sha256.Sum256(keyed)
-	token := append(append(make([]byte, 0, 256), tokenVersion), sum[:nonceBytes]...)
+	token := append(append(keyed[len(keyed):], tokenVersion), sum[:nonceBytes]...) // in what is left of the room
 	token = l.cipherOf(key).Seal(token, token[1:headBytes], keyed[len(nonceKey):], nil)
-	return l.prefix + base64.RawURLEncoding.EncodeToString(token)
+	link := append(make([]byte, 0, 384), l.prefix...)
+	return string(base64.RawURLEncoding.AppendEncode(link, token))
 }
 
 // open also returns the message that the link names, if it names one.

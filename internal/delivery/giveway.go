@@ -13,7 +13,7 @@ const (
 	// givingWayFor is how long that lasts after each.
 	givingWayFor = 5 * time.Second
 	// whileGivingWay is how many senders of campaigns may then be rendering or claiming. Any number may be in a call.
-	whileGivingWay = 32
+	whileGivingWay = 24
 )
 
 // rightOfWay is that of notifications over campaigns.

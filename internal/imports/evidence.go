@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"github.com/tidings/tidings/internal/directory"
+	"github.com/tidings/tidings/internal/lib/compact"
+	"github.com/tidings/tidings/internal/lib/spreadsheet"
 )
 
 // evidence is what an import knows beyond the batch in hand. Most files need none of it, so each part is
@@ -20,10 +22,13 @@ type evidence struct {
 	wantsNames, wantsFile bool
 
 	// rows has the row that last spoke of each person in this run.
-	rows rowsByHash
+	// In one of 70,000 imports of a million, a note or a dry run's count takes two people for one.
+	rows compact.Table
 }
 
-func newEvidence() *evidence { return &evidence{seed: maphash.MakeSeed()} }
+func newEvidence() *evidence {
+	return &evidence{seed: maphash.MakeSeed(), rows: compact.NewTable(spreadsheet.MaxRows)}
+}
 
 func (e *evidence) hash(text string) uint64 { return maphash.String(e.seed, text) }
 

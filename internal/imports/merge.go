@@ -175,7 +175,7 @@ func (m *merger) index(r *directory.Recipient) {
 
 // rowOf returns the row that last spoke of someone, or zero.
 func (m *merger) rowOf(ref directory.Ref) int {
-	return cmp.Or(m.rows[ref], m.evidence.rows.get(maphash.Comparable(m.evidence.seed, ref)))
+	return cmp.Or(m.rows[ref], m.evidence.rows.Get(maphash.Comparable(m.evidence.seed, ref)))
 }
 
 func (m *merger) apply(typed *person) outcome {

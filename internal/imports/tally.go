@@ -86,11 +86,11 @@ func (r *run) remember(o *outcome) {
 		if o.ID == "" {
 			who = e.hash(cmp.Or(strings.ToLower(o.Email), o.Phone) + "\n" + nameKey(o.Name))
 		}
-		if e.rows.get(who) != 0 {
+		if e.rows.Get(who) != 0 {
 			o.action = Unchanged
 		}
 	}
-	e.rows.set(who, o.row)
+	e.rows.Set(who, o.row)
 }
 
 // note returns what is to be said about a row, and adds it to the job's notes.

@@ -26,35 +26,49 @@ func Commit(ctx context.Context, store Store, stale bool, steps ...*Step) error 
 				return err
 			}
 		}
-		now := clock.Now()
-		var changing []*Step
-		var next []*Message
-		for _, s := range open {
-			changed := *s.Message
-			s.Applied = false
-			if s.Apply(&changed.State, now) {
-				changed.UpdatedAt = now
-				changing, next = append(changing, s), append(next, &changed)
-			}
-		}
-		if next == nil {
-			return nil
-		}
-		written, err := store.Advance(ctx, next)
-		if err != nil {
+		var err error
+		if open, err = tryOnce(ctx, store, open); err != nil {
 			return err
-		}
-		open = nil
-		for i, s := range changing {
-			s.Applied = written[i]
-			if s.Applied {
-				*s.Message = *next[i]
-			} else {
-				open = append(open, s)
-			}
 		}
 	}
 	return nil
+}
+
+// tryOnce returns the steps that lost a race. It changes each message in place, and undoes what was not stored.
+func tryOnce(ctx context.Context, store Store, steps []*Step) (lost []*Step, err error) {
+	type undo struct {
+		*Step
+		state State
+		etag  string
+	}
+	const usualSteps = 2 // a result and a claim
+	changing := make([]undo, 0, usualSteps)
+	next := make([]*Message, 0, len(steps))
+	now := clock.Now()
+	for _, s := range steps {
+		m := s.Message
+		before := undo{s, m.State, m.ETag}
+		s.Applied = false
+		if !s.Apply(&m.State, now) {
+			m.State = before.state
+			continue
+		}
+		m.UpdatedAt = now
+		changing = append(changing, before)
+		next = append(next, m)
+	}
+	if len(next) == 0 {
+		return nil, nil
+	}
+	written, err := store.Advance(ctx, next)
+	for i, c := range changing {
+		c.Applied = err == nil && written[i]
+		if !c.Applied {
+			c.Message.State, c.Message.ETag = c.state, c.etag
+			lost = append(lost, c.Step)
+		}
+	}
+	return lost, err
 }
 
 func reread(ctx context.Context, store Store, steps []*Step) error {

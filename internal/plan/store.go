@@ -127,6 +127,9 @@ func (s *Store) Release(id string) { s.frozen.remove(id) }
 
 func decodeChunk(id string, encoded []byte) (*Chunk, error) {
 	c := &Chunk{}
+	if bytes.HasSuffix(encoded, []byte(`"more":true}`)) { // it is full, and growing to that would copy it twice over
+		c.Targets = make([]Target, 0, ChunkSize)
+	}
 	if err := quickjson.Unmarshal(encoded, c); err != nil {
 		return nil, fmt.Errorf("reading chunk %s: %w", id, err)
 	}

@@ -46,7 +46,8 @@ func (s *session) SendBefore(ctx context.Context, m, next *provider.Outgoing) pr
 	const largestPooled, envelopeRoom = 256 << 10, 1 << 10
 	m = s.conn.fitting(m)
 	buffer := buffers.Get().(*[]byte)
-	data, err := s.provider.signed(appendMessage((*buffer)[:0], m, time.Now()), m)
+	room := slices.Grow((*buffer)[:0], m.Size()+m.Size()/8+2*envelopeRoom)
+	data, err := s.provider.signed(appendMessage(room, m, time.Now()), m)
 	if err != nil {
 		return provider.Result{Outcome: provider.Unavailable, Detail: "DKIM: " + err.Error()}
 	}

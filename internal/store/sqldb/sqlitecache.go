@@ -10,7 +10,7 @@ import (
 const (
 	// A slot has a page of the database, and what SQLite keeps beside it. Larger pages do without one.
 	pageSlotBytes = 2048 + 288
-	pageSlots     = 5000
+	pageSlots     = 4000
 )
 
 // reservePageCache gives all of the process's connections one block for their pages, and so bounds their sum.
