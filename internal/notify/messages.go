@@ -65,7 +65,8 @@ func MessagesOf(c *plan.Composer) []*message.Message {
 	chunk := c.ID()
 	now := clock.Now()
 	origin := message.OriginOf(chunk)
-	messages := make([]*message.Message, 0, len(c.Targets)*len(channels.personal))
+	made := make([]message.Message, 0, countMessages(c.Kit, c.Chunk)) // one block is less work for the collector
+	messages := make([]*message.Message, 0, cap(made))
 	for position := range c.Targets {
 		target := &c.Targets[position]
 		if target.Erased {
@@ -73,7 +74,7 @@ func MessagesOf(c *plan.Composer) []*message.Message {
 		}
 		for channel, platform := range channels.ways(target) {
 			choice := c.Choose(position, channel)
-			m := &message.Message{
+			made = append(made, message.Message{
 				Identity: message.Identity{
 					BusinessUnit: c.Plan.Unit.ID, Origin: origin, Type: c.Plan.Templates.Type,
 					Recipient: target.Recipient, Source: c.SourceOf(target), Channel: channel,
@@ -81,7 +82,8 @@ func MessagesOf(c *plan.Composer) []*message.Message {
 				},
 				CreatedAt: now, Position: position, InDirectory: target.InDirectory, Sensitive: c.Plan.Sensitive,
 				State: message.State{Status: message.Created, UpdatedAt: now},
-			}
+			})
+			m := &made[len(made)-1]
 			m.Address, m.Reason, m.Detail = Destination(target, channel, &c.Plan)
 			if m.Reason != "" {
 				m.Status = message.Skipped

@@ -68,7 +68,10 @@ func TestTheLogIsCopiedBesideTheWriterAndStartsOver(t *testing.T) {
 	db := openSQLite(t, t.TempDir())
 	checkpoints := db.engine.(*sqliteEngine).checkpoints
 	const pageSize = 2048
-	_, err := db.Blobs().Ensure(t.Context(), []blob.Blob{{Name: "large", Content: make([]byte, checkpointPages*pageSize)}})
+	_, err := db.Blobs().Ensure(
+		t.Context(),
+		[]blob.Blob{{Name: "large", Content: make([]byte, checkpointPages*pageSize)}},
+	)
 	check(t, err)
 	apitest.Eventually(t, "the log to start over", func() bool {
 		check(t, db.SetWatermark(t.Context(), "any", time.Now()))
