@@ -2,52 +2,49 @@ package campaign
 
 import (
 	"context"
-	"errors"
-	"fmt"
 
 	"github.com/tidings/tidings/internal/consent"
 	"github.com/tidings/tidings/internal/gate"
 	"github.com/tidings/tidings/internal/message"
 	"github.com/tidings/tidings/internal/notify"
 	"github.com/tidings/tidings/internal/plan"
-	"github.com/tidings/tidings/internal/render"
 )
 
 // census works out a Reach from the chunks of an audience, which must come in order.
 type census struct {
 	*Service
-	campaign   *Campaign
-	reach      Reach
-	sums       message.Sums
-	vacant     vacancies
-	precedents plan.Precedents
-	refusers   *consent.Refusers
+	people   *audience
+	reach    Reach
+	sums     message.Sums
+	vacant   vacancies
+	refusers *consent.Refusers
 	// refusersDue is the size of audience at which they are next tried for.
 	refusersDue int
 }
 
 func (c *census) add(ctx context.Context, chunk *plan.Chunk) error {
 	c.reach.Recipients += len(chunk.Targets)
-	c.reach.Variants = c.campaign.sizesWith(c.reach.Variants, chunk)
 	if err := c.readRefusers(ctx, chunk); err != nil {
 		return err
 	}
-	composer, err := c.Content.Composer(ctx, c.Catalog, chunk)
+	composer, err := c.people.composerOf(ctx, chunk)
 	if err != nil {
 		return err
 	}
+	isFlawless := c.people.allot(composer)
+	c.reach.Variants = c.people.sizesWith(c.reach.Variants, chunk)
 	composer.Refusers = c.refusers
 	candidates, err := c.Forecaster.Forecast(ctx, composer, notify.MessagesOf(composer))
 	if err != nil {
 		return err
 	}
-	if c.campaign.Dedupe == "address" {
+	if c.people.Dedupe == "address" {
 		if err := c.rehearseSuccession(ctx, composer, candidates, c.vacant); err != nil {
 			return err
 		}
 	}
 	for _, candidate := range candidates {
-		c.count(composer, candidate)
+		c.count(composer, candidate, isFlawless)
 	}
 	return nil
 }
@@ -59,14 +56,14 @@ func (c *census) readRefusers(ctx context.Context, chunk *plan.Chunk) (err error
 		return nil
 	}
 	c.refusersDue = growth * c.reach.Recipients
-	c.refusers, err = consent.ReadRefusers(ctx, c.Consent, c.campaign.BusinessUnit, rowsForEach*c.reach.Recipients)
+	c.refusers, err = consent.ReadRefusers(ctx, c.Consent, c.people.BusinessUnit, rowsForEach*c.reach.Recipients)
 	return err
 }
 
-func (c *census) count(composer *plan.Composer, candidate *gate.Candidate) {
+func (c *census) count(composer *plan.Composer, candidate *gate.Candidate, isFlawless bool) {
 	verdict := candidate.Verdict
-	if verdict.Reason == "" || verdict.WaitsFor != "" {
-		if failure := c.worstFailure(composer, candidate); failure != nil {
+	if !isFlawless && (verdict.Reason == "" || verdict.WaitsFor != "") {
+		if failure, _ := c.people.failureOf(composer, candidate.Position, candidate.Channel); failure != nil {
 			verdict = gate.FailureOf(failure)
 		}
 	}
@@ -89,21 +86,4 @@ func (c *census) count(composer *plan.Composer, candidate *gate.Candidate) {
 			Detail:    verdict.Detail,
 		})
 	}
-}
-
-// worstFailure tries every variant on someone who is to get the winner, since any may be that.
-func (c *census) worstFailure(composer *plan.Composer, candidate *gate.Candidate) *render.Failure {
-	try := func(with *plan.Composer) *render.Failure {
-		failure, _ := errors.AsType[*render.Failure](c.precedents.Try(with, candidate.Position, candidate.Channel))
-		return failure
-	}
-	if !composer.AwaitsWinner(candidate.Position) {
-		return try(composer)
-	}
-	for i := range composer.Kit.Variants {
-		if failure := try(composer.Showing(i + 1)); failure != nil {
-			return &render.Failure{Kind: failure.Kind, Message: fmt.Sprintf("if variant %d wins: %s", i+1, failure.Message)}
-		}
-	}
-	return nil
 }

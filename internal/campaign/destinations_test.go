@@ -24,10 +24,11 @@ func TestPeopleWhoShareADestinationAreDuplicatesOnThatChannelAlone(t *testing.T)
 		{plan.Target{}, nil},
 		{plan.Target{}, nil}, // no address is not a shared one
 	} {
-		if got := byAddress.take(&c.target); !slices.Equal(got, c.want) {
+		willFail := func(catalog.Channel) bool { return false }
+		if got := byAddress.take(&c.target, willFail); !slices.Equal(got, c.want) {
 			t.Errorf("%q, %q is a duplicate on %v, want %v", c.target.Email, c.target.Phone, got, c.want)
 		}
-		if got := byRecipient.take(&c.target); got != nil {
+		if got := byRecipient.take(&c.target, willFail); got != nil {
 			t.Errorf("without dedupe, %q is a duplicate on %v", c.target.Email, got)
 		}
 	}

@@ -124,8 +124,7 @@ func (s *Service) standingChunk(ctx context.Context, people *audience, index int
 		if people.hasFrozen {
 			return nil, errRival
 		}
-		people.follow(chunk)
-		return chunk, nil
+		return chunk, people.follow(ctx, chunk)
 	}
 	people.hasFrozen = true
 	chunk, err := people.next(ctx, index)

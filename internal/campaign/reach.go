@@ -60,7 +60,7 @@ func (s *Service) reach(ctx context.Context, c *Campaign, checked *atomic.Int64)
 	if err != nil {
 		return Reach{}, asConflict(err)
 	}
-	count := &census{Service: s, campaign: c, sums: message.Sums{}, vacant: vacancies{}}
+	count := &census{Service: s, people: people, sums: message.Sums{}, vacant: vacancies{}}
 	count.reach.Failures = []Failure{}
 	// Reading a chunk takes about as long as judging one, so the two go side by side.
 	chunks := make(chan *plan.Chunk, 1)
@@ -71,7 +71,6 @@ func (s *Service) reach(ctx context.Context, c *Campaign, checked *atomic.Int64)
 	}))
 	both.Go(panics.Caught(func() error {
 		for chunk := range chunks {
-			people.allot(chunk)
 			if err := count.add(ctx, chunk); err != nil {
 				return err
 			}

@@ -22,7 +22,7 @@ type evidence struct {
 	wantsNames, wantsFile bool
 
 	// rows has the row that last spoke of each person in this run.
-	// In one of 70,000 imports of a million, a note or a dry run's count takes two people for one.
+	// In one of 70,000 imports of a million, a note takes two people for one.
 	rows compact.Table
 }
 

@@ -112,6 +112,8 @@ type run struct {
 	layout   layout
 	region   string
 	evidence *evidence
+	// imagined is nil unless it is a dry run.
+	imagined *imagined
 	// findsNobody says that the latest batch matched nobody who was stored.
 	findsNobody atomic.Bool
 }
@@ -132,6 +134,11 @@ func (s *Service) applyFile(ctx context.Context, job *Job) error {
 	r := &run{Service: s, job: job, sheet: sheet, layout: l, region: unit.Region, evidence: newEvidence()}
 	if job.LastRow == 0 {
 		if err := r.survey(ctx); err != nil {
+			return err
+		}
+	}
+	if job.DryRun {
+		if r.imagined, err = r.imagine(); err != nil {
 			return err
 		}
 	}
@@ -280,6 +287,9 @@ func (r *run) applyBatch(ctx context.Context, b batch) error {
 	if err != nil {
 		return err
 	}
+	if r.imagined != nil {
+		r.imagined.keep(outcomes, people[len(people)-1].row)
+	}
 	refused = nil
 	for _, o := range outcomes {
 		// The person may have an address that the row does not give. A bounce is only about one that it does.
@@ -349,6 +359,9 @@ func (r *run) changePeople(ctx context.Context, b batch) ([]outcome, error) {
 	for {
 		var m *merger
 		change := func(present map[directory.Ref]*directory.Recipient) (directory.Changes, error) {
+			if r.imagined != nil {
+				present = r.imagined.layOver(present, people)
+			}
 			r.findsNobody.Store(len(present) == 0)
 			m = b.asStrangers
 			if m == nil || len(present)+len(formers) > 0 || m.evidence.wantsNames && r.evidence.names == nil {

@@ -36,7 +36,7 @@ func (r *run) tally(outcomes []outcome) (results Results) {
 			results.Rejected = append(results.Rejected, Rejection{Row: o.row, Reason: o.finding.fault})
 			continue
 		}
-		r.remember(&o)
+		r.evidence.rows.Set(maphash.Comparable(r.evidence.seed, o.ref), o.row)
 		job.Imported++
 		if _, saysYes := job.yesOf(o); saysYes {
 			job.OptedIn++
@@ -76,21 +76,6 @@ func (r *run) countRefusal(o outcome) {
 	if o.refusal&complained != 0 {
 		r.job.Complained++
 	}
-}
-
-// remember notes whom a row spoke of. A dry run stores nobody, so this is how it knows those of its earlier batches.
-func (r *run) remember(o *outcome) {
-	e := r.evidence
-	who := maphash.Comparable(e.seed, o.ref)
-	if r.job.DryRun && o.action == Created {
-		if o.ID == "" {
-			who = e.hash(cmp.Or(strings.ToLower(o.Email), o.Phone) + "\n" + nameKey(o.Name))
-		}
-		if e.rows.Get(who) != 0 {
-			o.action = Unchanged
-		}
-	}
-	e.rows.Set(who, o.row)
 }
 
 // note returns what is to be said about a row, and adds it to the job's notes.

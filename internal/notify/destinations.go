@@ -20,3 +20,6 @@ func NewDestinations() *Destinations { return &Destinations{seed: maphash.MakeSe
 func (d *Destinations) Add(address string) bool {
 	return d.hashes.Set(maphash.String(d.seed, address), 0)
 }
+
+// Has reports whether the address was added.
+func (d *Destinations) Has(address string) bool { return d.hashes.Has(maphash.String(d.seed, address)) }

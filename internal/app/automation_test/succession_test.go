@@ -67,3 +67,18 @@ func TestTheNextAtASharedAddressMayBeInALaterChunk(t *testing.T) {
 	c.Until("status", "completed").Has(t, "counts.sent_to_provider", "1")
 	f.ExpectMailTo("home")
 }
+
+func TestSomeoneWhoseMessageFailsLeavesTheirAddressToTheNext(t *testing.T) {
+	f := apptest.Start(t, apptest.Setup{})
+	for id, attributes := range map[string]string{"1": `{}`, "2": `{"plan": "gold"}`, "3": `{}`} {
+		f.Put("/v1/recipients/account/"+id, `{"email": "home@example.com", "attributes": `+attributes+`}`)
+	}
+	c := f.Draft(`{"name": "N", "to": [{"id": 1}, {"id": 2}, {"id": 3}],
+		"channels": {"email": {"subject": "s", "text": "{{ recipient.attributes.plan }}"}}}`)
+	f.Get(c.Path+"/audience").Has(t, "messages", "1", "failing", "1")
+	c.Do("send")
+	c.Until("status", "completed")
+	apptest.SameSet(t, apptest.Outcomes(f.Messages("")),
+		"1 failed MISSING_VALUE", "2 sent_to_provider", "3 skipped DUPLICATE_DESTINATION")
+	f.ExpectMailTo("home")
+}

@@ -360,3 +360,17 @@ func TestALongListOfNewPeopleStillFindsThoseItRepeats(t *testing.T) {
 	)
 	f.Get("/v1/groups/all").Has(t, "members", "10098")
 }
+
+func TestADryRunCountsRowsThatAreFarApartAsTheImportDoes(t *testing.T) {
+	f := apptest.Start(t, apptest.Setup{})
+	file := "Name,Email,Room\nAnn Lee,zz@example.com,1\nBo Ray,home@example.com,1\n"
+	for i := range 2600 {
+		file += fmt.Sprintf("Reader %d,r%d@example.com,1\n", i, i)
+	}
+	file += ",zz@example.com,2\nCy Young,home@example.com,1\n"
+	rehearsed, imported := f.Import("dryRun=true", file), f.Import("", file)
+	imported.Has(t, "created", "2603", "updated", "1")
+	for _, field := range []string{"created", "updated", "notes.0", "notes.1"} {
+		rehearsed.Has(t, field, imported.Text(field))
+	}
+}

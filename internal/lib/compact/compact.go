@@ -24,6 +24,15 @@ func (t *Table) find(hash uint64) (shard *[]uint64, place int, isThere bool) {
 	return shard, place, place < len(*shard) && (*shard)[place]&^t.numberMask == hash&^t.numberMask
 }
 
+// Has reports whether the hash was set.
+func (t *Table) Has(hash uint64) bool {
+	if t.shards == nil {
+		return false
+	}
+	_, _, isThere := t.find(hash)
+	return isThere
+}
+
 // Get returns zero for a hash that is absent.
 func (t *Table) Get(hash uint64) int {
 	if t.shards == nil {

@@ -12,7 +12,7 @@ func TestATableAgreesWithAMap(t *testing.T) {
 		for range 100_000 {
 			hash, number := random.Uint64N(50_000)*0x9e3779b97f4a7c15, random.IntN(limit+1)
 			before, isKnown := model[hash]
-			if got := table.Get(hash); got != before {
+			if got := table.Get(hash); got != before || table.Has(hash) != isKnown {
 				t.Fatalf("%x has %d, want %d", hash, got, before)
 			}
 			if isNew := table.Set(hash, number); isNew == isKnown {
