@@ -31,7 +31,7 @@ type List struct {
 
 	mu      sync.Mutex
 	due     map[Flow]time.Time // when each flow next has something to lease, as far as is known
-	out     map[ticket]Flow    // leased by this process and not finished
+	out     map[ticket]leased  // leased by this process and not finished
 	places  places
 	served  map[Flow]time.Time   // when each flow that still has rows was last given some
 	working map[ticket]*held     // in a handler of this process
@@ -44,6 +44,12 @@ type ticket struct{ key, lease string }
 
 func (i Item) ticket() ticket { return ticket{i.Key, i.Lease} }
 
+// leased is a row that has a place in this process.
+type leased struct {
+	flow    Flow
+	fellDue time.Time
+}
+
 // NewList returns a list that does nothing until it is run.
 func NewList(store Store, q queue.Queue, lease time.Duration, log *slog.Logger) *List {
 	return &List{
@@ -55,7 +61,7 @@ func NewList(store Store, q queue.Queue, lease time.Duration, log *slog.Logger) 
 		poke:     make(chan struct{}, 1),
 		finished: make(chan finished, 1024),
 		due:      map[Flow]time.Time{},
-		out:      map[ticket]Flow{},
+		out:      map[ticket]leased{},
 		served:   map[Flow]time.Time{},
 		working:  map[ticket]*held{},
 		echoes:   map[string]time.Time{},
@@ -109,15 +115,15 @@ func (l *List) nudge() {
 
 // occupy gives a leased item its place. The caller holds mu.
 func (l *List) occupy(item Item) {
-	l.out[item.ticket()] = item.Flow
+	l.out[item.ticket()] = leased{item.Flow, item.NotBefore}
 	l.places.add(item.Flow, 1)
 }
 
 // release frees the place that a leased item took. The caller holds mu.
 func (l *List) release(t ticket) {
-	if flow, ok := l.out[t]; ok {
+	if row, ok := l.out[t]; ok {
 		delete(l.out, t)
-		l.places.add(flow, -1)
+		l.places.add(row.flow, -1)
 		l.nudge()
 	}
 }

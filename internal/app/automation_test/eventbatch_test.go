@@ -6,10 +6,12 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/tidings/tidings/internal/app"
 	"github.com/tidings/tidings/internal/automation/entity"
+	"github.com/tidings/tidings/internal/automation/event"
 	"github.com/tidings/tidings/internal/testkit/apitest"
 	"github.com/tidings/tidings/internal/testkit/apptest"
 )
@@ -69,4 +71,49 @@ func TestAnEventThatAlwaysFailsSpoilsNoOtherOfItsCall(t *testing.T) {
 	if f.Get("/v1/events/1").Text("status") == "processed" {
 		t.Error("the event that has no history counts as processed")
 	}
+}
+
+// slowSnapshots stores none until it is opened.
+type slowSnapshots struct {
+	entity.Store
+	opened context.Context //nolint:containedctx // it is only a signal
+}
+
+func (s slowSnapshots) PutSnapshots(ctx context.Context, all []*entity.Snapshot) error {
+	if len(all) > 0 {
+		<-s.opened.Done()
+	}
+	return s.Store.PutSnapshots(ctx, all)
+}
+
+// watchedEvents counts the reads of one event alone.
+type watchedEvents struct {
+	event.Store
+	reads *atomic.Int64
+}
+
+func (s watchedEvents) Get(ctx context.Context, keys []string) (map[string]*event.Record, error) {
+	if len(keys) == 1 {
+		s.reads.Add(1)
+	}
+	return s.Store.Get(ctx, keys)
+}
+
+func TestAnEventWithNoPayloadSeesTheStateOfTheBatchBeforeIt(t *testing.T) {
+	opened, open := context.WithCancel(t.Context())
+	var reads atomic.Int64
+	f := apptest.Start(t, apptest.Setup{Adjust: func(b *app.Backends, _ *app.Options) {
+		b.Entities = slowSnapshots{b.Entities, opened}
+		b.Events = watchedEvents{b.Events, &reads}
+	}})
+	f.Put("/v1/types/paid", apptest.OnEvent("paid", `, "when": "has(entity.number)"`))
+	postBatch(f, 30)
+	const paid = `{"id": "paid", "entityType": "invoice", "entityId": 42, "eventType": "paid"}`
+	key := f.Expect(202, "POST /v1/events", paid).Text("key")
+	const intakeAndTwoPasses = 3
+	apitest.Eventually(t, "the event to be put off", func() bool { return reads.Load() >= intakeAndTwoPasses })
+	open()
+	f.Settled("/v1/events/"+key).Has(t, "status", "processed")
+	f.AwaitIdle()
+	f.ExpectMailTo("ann")
 }

@@ -71,6 +71,10 @@ func (s *Service) Process(ctx context.Context, items []work.Item, report func(wo
 	if err != nil {
 		return err
 	}
+	items, err = s.putOffOvertakers(ctx, items, stored, report)
+	if err != nil {
+		return err
+	}
 	pending := slices.DeleteFunc(slices.Collect(maps.Values(stored)), func(r *Record) bool { return r.Status != Pending })
 	// In the order of their arrival, the rows that are written lie side by side.
 	slices.SortFunc(pending, func(a, b *Record) int { return a.ReceivedAt.Compare(b.ReceivedAt) })
