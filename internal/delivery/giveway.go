@@ -35,8 +35,11 @@ func (s *sender) giveWay(j *job, t *turn) {
 	if j.rank() != rankCampaign || s.session == nil || t != nil || time.Now().UnixNano() > w.until.Load() {
 		return
 	}
-	w.places <- struct{}{}
-	s.hasPlace = true
+	select {
+	case w.places <- struct{}{}:
+		s.hasPlace = true
+	case <-s.ctx.Done(): // with the store away, each who has a place would use up the whole grace of a shutdown in turn
+	}
 }
 
 func (s *sender) leavePlace() {

@@ -13,6 +13,9 @@ import (
 // Where one database keeps everything, a small notification is planned before it is stored, and one commit then takes
 // all that the scheduler and the generator would have made of it. Whatever is out of the ordinary goes step by step.
 
+// planningTimeout bounds the reads of a batch. Later calls wait for them, and no caller's hanging up ends them.
+const planningTimeout = 30 * time.Second
+
 // Whole is some notifications, each with its one chunk, its messages and its row.
 type Whole struct {
 	Notifications []*Notification
@@ -43,13 +46,7 @@ func (p *Pipeline) mayStoreWhole(n *Notification) bool { return p.Wholes != nil 
 
 // storeWithOthers is storeWhole for one call, which shares the reads of those that come with it.
 func (p *Pipeline) storeWithOthers(ctx context.Context, a *arrival) error {
-	return p.arrivals.Do(a, func(all []*arrival, passTurn func()) error {
-		unknown, err := p.withoutReplays(ctx, all)
-		if err != nil {
-			return err
-		}
-		return p.storeWhole(ctx, unknown, passTurn)
-	})
+	return p.arrivals.Do(a, func(all []*arrival, passTurn func()) error { return p.storeWhole(ctx, all, passTurn) })
 }
 
 // withoutReplays gives each replay the notification that is stored, and returns the others.
@@ -79,10 +76,16 @@ func (p *Pipeline) withoutReplays(ctx context.Context, all []*arrival) (unknown 
 // storeWhole calls planned when only the commit is left.
 func (p *Pipeline) storeWhole(ctx context.Context, arrivals []*arrival, planned func()) error {
 	started := time.Now()
+	reading, cancel := context.WithTimeout(ctx, planningTimeout)
+	defer cancel()
+	unknown, err := p.withoutReplays(reading, arrivals)
+	if err != nil {
+		return err
+	}
 	var whole Whole
 	var included []*arrival
-	err := panics.Catch(func() (err error) {
-		whole, included, err = p.planWhole(ctx, arrivals)
+	err = panics.Catch(func() (err error) {
+		whole, included, err = p.planWhole(reading, unknown)
 		return err
 	})
 	planned()
