@@ -13,8 +13,9 @@ import (
 )
 
 const (
-	// headroom is how far the heap grows between two collections, unless half of what is in use is more.
+	// Between two collections the heap grows to leastGoal, by headroom, or by half of what is in use, whichever is most.
 	// Left alone, the runtime would collect a small heap many times a second, and let a large one double.
+	leastGoal        = 40 << 20
 	headroom         = 16 << 20
 	leastGrowthShare = 50
 
@@ -49,7 +50,8 @@ func keepHeadroom(ctx context.Context) {
 		// The runtime takes its percentage of all three.
 		inUse := runtimeBytes("/gc/heap/live:bytes") + runtimeBytes("/gc/scan/stack:bytes") +
 			runtimeBytes("/gc/scan/globals:bytes")
-		wanted := max(int(100*headroom/max(inUse, leastLive)), leastGrowthShare)
+		growth := max(leastGoal, inUse+headroom) - inUse
+		wanted := max(int(100*growth/max(inUse, leastLive)), leastGrowthShare)
 		if max(wanted-current, current-wanted) > current/tolerance { // a change stops the world for a moment
 			debug.SetGCPercent(wanted)
 			current = wanted

@@ -125,7 +125,11 @@ func (a *audience) allot(c *plan.Composer) (isFlawless bool) {
 }
 
 // failureOf tries every variant on someone who is to get the winner, since any may be that.
-func (a *audience) failureOf(c *plan.Composer, position int, channel catalog.Channel) (first *render.Failure, isCertain bool) {
+func (a *audience) failureOf(
+	c *plan.Composer,
+	position int,
+	channel catalog.Channel,
+) (first *render.Failure, isCertain bool) {
 	try := func(with *plan.Composer) *render.Failure {
 		failure, _ := errors.AsType[*render.Failure](a.precedents.Try(with, position, channel))
 		return failure
